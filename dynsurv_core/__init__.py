@@ -1,0 +1,1 @@
+"""Each patient's risk of competing outcomes, updated at every visit."""

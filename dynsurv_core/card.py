@@ -1,0 +1,27 @@
+"""Everything about a model but its weights. It names no patient."""
+
+from datetime import date
+from typing import Any
+
+from dynsurv_core.description import Description
+from dynsurv_core.profile import Profile
+from dynsurv_core.record import Record
+from dynsurv_core.validation import Validation
+
+
+class Recalibration(Record):
+    """For one cause, the new log hazard is `shift + slope * old`."""
+
+    shift: float
+    slope: float
+
+
+class Card(Record):
+    method: str
+    settings: dict[str, Any]
+    description: Description
+    training: Profile
+    trained_on: date
+    recalibration: tuple[Recalibration, ...] = ()
+    """Empty, or one a cause."""
+    validation: Validation | None = None

@@ -1,0 +1,28 @@
+"""Arguments and options that several commands share."""
+
+import math
+from pathlib import Path
+
+import click
+
+from dynsurv_core.errors import InputError
+
+
+def numbers(text: str) -> list[float]:
+    try:
+        values = [float(word) for word in text.split(",")]
+    except ValueError:
+        values = [math.nan]
+    if not all(map(math.isfinite, values)):
+        raise InputError(f'"{text}" is not a list of numbers. Write it like 1,2.5,5.')
+    return list(dict.fromkeys(values))
+
+
+def words(text: str) -> list[str]:
+    return [word.strip() for word in text.split(",") if word.strip()]
+
+
+model_argument = click.argument("model_path", metavar="MODEL", type=Path)
+out_option = click.option("--out", type=Path, metavar="CSV", help="Write the table to this file.")
+seed_option = click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, help="Fixes every random choice.")
+force_option = click.option("--force", is_flag=True, help="Replace the model file if it exists.")

@@ -1,0 +1,31 @@
+"""The methods, by name. Each is imported when first used, because torch takes seconds to load."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, NamedTuple
+
+from dynsurv_core.errors import InputError
+
+if TYPE_CHECKING:
+    from dynsurv_core.estimators.model import Model
+
+
+class Method(NamedTuple):
+    label: str
+    class_name: str
+    """In the module of the method's name."""
+    summary: str
+
+
+DEFAULT_METHOD = "dynamic-hazard"
+METHODS = {
+    "dynamic-hazard": Method("Dynamic hazard", "DynamicHazard", "Reads the whole history; sound on small cohorts."),
+    "dynamic-deephit": Method("Dynamic-DeepHit", "DynamicDeepHit", "The published recurrent network with attention."),
+    "siamese": Method("Siamese network", "Siamese", "Learns to rank pairs of patients by their latest values."),
+    "cox": Method("Cox", "Cox", "The classical regression on the latest values, one a cause."),
+}
+
+
+def method_class(name: str) -> type["Model"]:
+    if name not in METHODS:
+        raise InputError(f'There is no method "{name}". Choose from {", ".join(METHODS)}.')
+    return getattr(import_module(f"{__name__}.{name.replace('-', '_')}"), METHODS[name].class_name)

@@ -1,0 +1,144 @@
+"""A cohort as the arrays that methods work on."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from dynsurv_core.cohort import Cohort, spans
+from dynsurv_core.profile import Profile
+from dynsurv_core.record import Record
+
+MOST_LEVELS = 30
+CLIP = 5.0
+
+
+class Column(Record):
+    """How one input is made from a covariate: a category's indicator, or a number, logged if skewed."""
+
+    covariate: str
+    level: str | None = None
+    log_from: float | None = None
+    """If set, the input is the log of the value's distance from this."""
+    low: float = 0.0
+    high: float = 1.0
+    centre: float = 0.0
+    spread: float = 1.0
+    binary: bool = True
+    changing: bool = False
+
+    def unscaled(self, values: pd.Series) -> np.ndarray:
+        """Values beyond the training range count as its ends, since nothing is known of their risk."""
+        numbers = np.clip(values.to_numpy(float), self.low, self.high)
+        return numbers if self.log_from is None else np.log(numbers - self.log_from)
+
+
+@dataclass(frozen=True, eq=False)
+class Histories:
+    """Holds no outcome, so a prediction cannot use one."""
+
+    values: np.ndarray
+    """(visits, columns), standardised. A blank holds the last known value, or else 0, the training average."""
+    blank: np.ndarray
+    """(visits, columns)"""
+    times: np.ndarray
+    bounds: np.ndarray
+    """Patient i has the rows bounds[i]:bounds[i + 1]."""
+
+    @classmethod
+    def of(cls, cohort: Cohort, columns: tuple[Column, ...], profile: Profile) -> Self:
+        values = np.empty((len(columns), len(cohort.visits)), np.float32)
+        blank = np.empty(values.shape, bool)
+        rows = np.arange(len(cohort.visits))
+        first = np.repeat(cohort.bounds[:-1], cohort.visit_counts)
+        for index, column in enumerate(columns):
+            scaled = (_numbers(cohort, column, profile) - column.centre) / column.spread
+            blank[index] = np.isnan(scaled)
+            latest = np.maximum.accumulate(np.where(blank[index], first, rows))
+            values[index] = np.clip(scaled, -CLIP, CLIP)[latest]
+        values[np.isnan(values)] = 0
+        return cls(np.ascontiguousarray(values.T), np.ascontiguousarray(blank.T), cohort.times, cohort.bounds)
+
+    def __len__(self) -> int:
+        return len(self.bounds) - 1
+
+    @property
+    def counts(self) -> np.ndarray:
+        return np.diff(self.bounds)
+
+    @cached_property
+    def patient(self) -> np.ndarray:
+        """The patient of each visit."""
+        return np.repeat(np.arange(len(self)), self.counts)
+
+    @cached_property
+    def position(self) -> np.ndarray:
+        """How many of the patient's visits precede each visit."""
+        return np.arange(len(self.times)) - self.bounds[self.patient]
+
+    @cached_property
+    def gap_before(self) -> np.ndarray:
+        return np.where(self.position > 0, np.diff(self.times, prepend=0), 0)
+
+    def take(self, patients: np.ndarray) -> Self:
+        rows = spans(self.bounds[patients], self.counts[patients])
+        bounds = np.append(0, np.cumsum(self.counts[patients]))
+        return type(self)(self.values[rows], self.blank[rows], self.times[rows], bounds)
+
+
+def learn_columns(cohort: Cohort, profile: Profile) -> tuple[Column, ...]:
+    """The inputs, in order of name so that the file's order changes nothing. A constant covariate gives none."""
+    columns = []
+    for name in sorted(profile.covariates):
+        for column in _unscaled_columns(cohort, name, profile):
+            numbers = _numbers(cohort, column, profile)
+            # A rare indicator is not blown up to unit variance: its few patients would then outweigh the penalty.
+            spread = max(np.nanstd(numbers), 0.25 * (column.high - column.low) if column.binary else 0)
+            columns.append(column.but(centre=np.nanmean(numbers), spread=spread))
+    return tuple(columns)
+
+
+def _unscaled_columns(cohort: Cohort, name: str, profile: Profile) -> list[Column]:
+    known = profile.covariates[name]
+    column = Column(covariate=name, changing=known.changing)
+    if len(known.levels) > 1:
+        return [column.but(level=level) for level in (known.levels[1:] if len(known.levels) == 2 else known.levels)][
+            :MOST_LEVELS
+        ]
+    if not known.percentiles or known.percentiles[0] == known.percentiles[100]:
+        return []
+    values = cohort.visits[name].dropna().to_numpy()
+    low, high = _sane_range(known.percentiles)
+    values = np.clip(values, low, high)
+    if ((values == low) | (values == high)).all():
+        return [column.but(low=low, high=high)]
+    column = column.but(low=low, high=high, binary=False)
+    if low >= 0 and _skew(values) > 1:
+        log_from = 0.0 if low > 0 else -float(np.quantile(values[values > 0], 0.1))
+        if abs(_skew(np.log(values - log_from))) < _skew(values):
+            return [column.but(log_from=log_from)]
+    return [column]
+
+
+def _sane_range(percentiles: dict[int, float]) -> tuple[float, float]:
+    """The training range, less any value so wild that it would flatten the scale of all the others."""
+    reach = 3 * (percentiles[99] - percentiles[1]) or np.inf
+    return max(percentiles[0], percentiles[1] - reach), min(percentiles[100], percentiles[99] + reach)
+
+
+def _skew(values: np.ndarray) -> float:
+    return float(np.mean((values - values.mean()) ** 3) / values.std() ** 3)
+
+
+def _numbers(cohort: Cohort, column: Column, profile: Profile) -> np.ndarray:
+    """A category that training never saw counts as a blank."""
+    values = cohort.visits[column.covariate]
+    if column.level is None:
+        return column.unscaled(values)
+    if not isinstance(values.dtype, pd.CategoricalDtype):
+        values = values.astype(str).astype("category")
+    known = set(profile.covariates[column.covariate].levels)
+    by_code = [float(level == column.level) if level in known else np.nan for level in values.cat.categories]
+    return np.array([*by_code, np.nan])[values.array.codes]

@@ -1,0 +1,95 @@
+"""The moments from which risks count, and how training draws them."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from dynsurv_core.cohort import Cohort
+from dynsurv_core.estimators.histories import Histories
+
+SHARE_AT_VISITS = 0.2
+
+
+@dataclass(frozen=True, eq=False)
+class Landmarks:
+    visit: np.ndarray
+    """The row of the latest visit at each landmark. A method may use that row and the patient's earlier ones."""
+    time: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.visit)
+
+
+@dataclass(frozen=True, eq=False)
+class Episodes(Landmarks):
+    """Landmarks, with what followed each."""
+
+    patient: np.ndarray
+    remaining: np.ndarray
+    """From the landmark to the outcome; above 0."""
+    cause: np.ndarray
+    """0 for censored, else 1 + the position on the cause axis."""
+    weight: np.ndarray
+
+    def take(self, rows: np.ndarray) -> Self:
+        return type(self)(**{name: values[rows] for name, values in vars(self).items()})
+
+
+@dataclass(frozen=True, eq=False)
+class Followed:
+    """Histories with their outcomes, for training. Every patient is followed beyond the first visit."""
+
+    histories: Histories
+    end: np.ndarray
+    cause: np.ndarray
+
+    @classmethod
+    def of(cls, cohort: Cohort, histories: Histories, causes: tuple[str, ...]) -> Self:
+        cause = cohort.outcomes["event"].map({name: index + 1 for index, name in enumerate(causes)}).fillna(0)
+        return cls(histories, cohort.outcomes["event_time"].to_numpy(), cause.to_numpy(int))
+
+    def __len__(self) -> int:
+        return len(self.end)
+
+    def take(self, patients: np.ndarray) -> Self:
+        return type(self)(self.histories.take(patients), self.end[patients], self.cause[patients])
+
+    def fifths(self, rng: np.random.Generator) -> np.ndarray:
+        """A number from 0 to 4 for each patient, with every cause spread evenly."""
+        return np.argsort(np.lexsort((rng.random(len(self)), self.cause))) % 5
+
+    def episodes(self, visit: np.ndarray, time: np.ndarray, weight: np.ndarray) -> Episodes:
+        patient = self.histories.patient[visit]
+        episodes = Episodes(visit, time, patient, self.end[patient] - time, self.cause[patient], weight)
+        return episodes.take(episodes.remaining > 0)
+
+    def at_last_visits(self) -> Episodes:
+        visit = self.histories.bounds[1:] - 1
+        return self.episodes(visit, self.histories.times[visit], np.ones(len(visit)))
+
+    def draw(self, count: int, rng: np.random.Generator) -> Episodes:
+        """About `count` landmarks, chosen without looking at the future, and in order of patient.
+
+        Any moment at risk is as likely as any other, and so is any visit. Were landmarks drawn at a patient's last
+        visit, or a fixed number for each patient, their place would tell how soon follow-up ends.
+        The weights sum to about the number of patients.
+        """
+        times, histories = self.histories.times, self.histories
+        until = np.append(times[1:], 0.0)
+        until[histories.bounds[1:] - 1] = self.end
+        between, offset = _evenly(until - times, max(1, round(count * (1 - SHARE_AT_VISITS))), rng)
+        at_visits = max(1, round(count * SHARE_AT_VISITS))
+        at, _ = _evenly(np.ones(len(times)), min(at_visits, len(times)), rng)
+        weight = np.append(np.ones(len(between)), np.full(len(at), at_visits / len(at)))
+        visit, time = np.append(between, at), np.append(times[between] + offset, times[at])
+        order = np.argsort(visit, kind="stable")
+        return self.episodes(visit[order], time[order], weight[order] * len(self) / weight.sum())
+
+
+def _evenly(lengths: np.ndarray, count: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """Lay the lengths end to end and draw one point from each of `count` equal parts: its piece, and how far in."""
+    ends = np.cumsum(lengths)
+    points = (np.arange(count) + rng.random(count)) * (ends[-1] / count)
+    piece = np.minimum(np.searchsorted(ends, points, side="right"), len(ends) - 1)
+    return piece, np.maximum(points - (ends - lengths)[piece], 0)

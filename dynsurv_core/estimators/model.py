@@ -1,0 +1,201 @@
+"""The contract that every method keeps. Evaluation, explanation and the pages know nothing else of a method."""
+
+import copy
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from datetime import date
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from pydantic import Field, ValidationError
+
+from dynsurv_core.card import Card
+from dynsurv_core.cohort import Cohort
+from dynsurv_core.errors import InputError
+from dynsurv_core.estimators.hazards import incidence
+from dynsurv_core.estimators.histories import Column, Histories, learn_columns
+from dynsurv_core.estimators.landmarks import Followed, Landmarks
+from dynsurv_core.fingerprints import fingerprints, recognised
+from dynsurv_core.profile import Profile
+from dynsurv_core.progress import Progress, Step, unwatched
+from dynsurv_core.record import Record
+
+Weights = dict[str, np.ndarray]
+Horizons = Sequence[float] | np.ndarray
+
+FEWEST_PATIENTS = 20
+FEWEST_EVENTS = 5
+VISITS_AT_ONCE = 8192
+
+
+class Settings(Record):
+    seed: int = Field(0, ge=0, lt=2**32)
+
+
+class Model(ABC):
+    """A method gives `_fit` and `_hazards`; the checks, the scaling and the step from hazards to risks are here."""
+
+    method: ClassVar[str]
+    settings_class: ClassVar[type[Settings]] = Settings
+    search_space: ClassVar[dict[str, tuple[Any, ...]]] = {}
+    """For each setting worth a search, the values to try."""
+    has_attention: ClassVar[bool] = False
+
+    card: Card
+    columns: tuple[Column, ...]
+    weights: Weights
+    seen: np.ndarray | None = None
+    """Fingerprints of the patients that the model learned from, if they are at hand."""
+
+    def __init__(self, **settings: Any) -> None:
+        try:
+            self.settings: Any = self.settings_class(**settings)
+        except ValidationError as error:
+            fault = error.errors()[0]
+            raise InputError(
+                f'The setting "{fault["loc"][0]}" of {self.method} cannot be used: {fault["msg"].lower()}. '
+                f"Its settings are {', '.join(self.settings_class.model_fields)}."
+            ) from error
+
+    @abstractmethod
+    def _fit(self, followed: Followed, rng: np.random.Generator, progress: Progress) -> Weights:
+        """All that `_hazards` needs, with the start of each interval under "grid". No array may hold patients' rows."""
+
+    @abstractmethod
+    def _hazards(self, histories: Histories, landmarks: Landmarks) -> np.ndarray:
+        """(landmarks, causes, intervals), from `self.weights`."""
+
+    def _attention(self, histories: Histories) -> np.ndarray:
+        raise InputError(f"The method {self.method} has no attention. Train a dynamic-hazard or dynamic-deephit model.")
+
+    def fit(self, cohort: Cohort, progress: Progress = unwatched) -> Self:
+        """A new, fitted model with these settings. A fit that fails or is cancelled therefore spoils nothing."""
+        followed = _trainable(cohort)
+        model = type(self)(**dict(self.settings))
+        model.card = Card(
+            method=self.method,
+            settings=self.settings.model_dump(mode="json"),
+            description=cohort.description,
+            training=Profile.of(followed),
+            trained_on=date.today(),
+        )
+        model.columns = learn_columns(followed, model.card.training)
+        if not model.columns:
+            raise InputError("No covariate differs between patients, so there is nothing to learn from. Add one.")
+        progress(Step(0, "Preparing the visits"))
+        rng = np.random.default_rng(self.settings.seed)
+        model.weights = model._fit(Followed.of(followed, model.histories(followed), model.causes), rng, progress)
+        if not all(np.isfinite(array).all() for array in model.weights.values()):
+            raise InputError("Training diverged. Try the default settings, or another method.")
+        model.seen = fingerprints(followed, list(model.card.training.covariates))
+        progress(Step(1, "Done"))
+        return model
+
+    @property
+    def causes(self) -> tuple[str, ...]:
+        return tuple(self.card.training.events)
+
+    @property
+    def grid(self) -> np.ndarray:
+        return self.weights["grid"]
+
+    def predict(self, cohort: Cohort, horizons: Horizons) -> np.ndarray:
+        """The risk of each cause in (landmark, landmark + horizon]: (patients, causes, horizons)."""
+        return self._risks(cohort, horizons, every_visit=False)
+
+    def predict_every_visit(self, cohort: Cohort, horizons: Horizons) -> np.ndarray:
+        """Risks from each visit, on what was known then, in one pass over each history: (visits, causes, horizons)."""
+        return self._risks(cohort, horizons, every_visit=True)
+
+    def hazards(self, cohort: Cohort, every_visit: bool = False) -> Iterator[np.ndarray]:
+        """(landmarks, causes, intervals of `grid`), for one batch of patients after another."""
+        for batch in self._batches(cohort):
+            rows, times = (
+                (np.arange(len(batch.visits)), batch.times) if every_visit else (batch.bounds[1:] - 1, batch.landmarks)
+            )
+            hazards = self._hazards(self.histories(batch), Landmarks(rows, times)).astype(float)
+            for cause, change in enumerate(self.card.recalibration):
+                hazards[:, cause] = np.exp(change.shift) * hazards[:, cause] ** change.slope
+            if not np.isfinite(hazards).all():
+                raise InputError("The model gives no number for some of these patients. Train it again.")
+            yield hazards
+
+    def attention(self, cohort: Cohort) -> np.ndarray:
+        """The weight that a patient's last visit puts on each visit: (ensemble members, visits).
+
+        A patient's weights sum to 1 over the earlier visits; the last visit's own weight is 0.
+        """
+        return np.concatenate([self._attention(self.histories(batch)) for batch in self._batches(cohort)], axis=1)
+
+    @property
+    def attention_counts(self) -> bool:
+        """False if training found no use for the network, so that its attention has no bearing on any risk."""
+        return self.has_attention
+
+    def has_seen(self, cohort: Cohort) -> np.ndarray | None:
+        """For each patient, whether the model learned from them; None if that is unknown."""
+        self.check_covariates(cohort)
+        return None if self.seen is None else recognised(cohort, list(self.card.training.covariates), self.seen)
+
+    def with_card(self, **changes: Any) -> Self:
+        model = copy.copy(self)
+        model.card = self.card.but(**changes)
+        return model
+
+    def histories(self, cohort: Cohort) -> Histories:
+        return Histories.of(cohort, self.columns, self.card.training)
+
+    def check_covariates(self, cohort: Cohort) -> None:
+        expected = self.card.description.covariates
+        if absent := [f'"{each.name}"' for each in expected if each.name not in cohort.visits]:
+            raise InputError(
+                f"The model needs {'a column' if len(absent) == 1 else 'columns'} that the file lacks: "
+                f"{', '.join(absent)}. Add what is missing; a column may be left empty where nothing was measured."
+            )
+        for covariate in expected:
+            values = cohort.visits[covariate.name]
+            holds_text = values.dtype == "category"
+            if holds_text != (covariate.kind == "categorical") and values.notna().any():
+                found, wanted = ("text", "numbers") if holds_text else ("numbers", "categories")
+                raise InputError(
+                    f'The column "{covariate.name}" holds {found}, such as "{values.dropna().iloc[0]}", '
+                    f"but the model was trained on {wanted} there. Correct the column."
+                )
+
+    def check_horizons(self, horizons: Horizons) -> np.ndarray:
+        horizons, longest = np.asarray(horizons, float).reshape(-1), self.card.training.longest_follow_up
+        if not (len(horizons) and (horizons >= 0).all()):
+            raise InputError("Give at least one horizon, as a number that is not negative.")
+        if horizons.max() > longest:
+            unit = self.card.description.time_unit
+            raise InputError(
+                f"A horizon of {horizons.max():g} {unit} is longer than the longest follow-up in training, "
+                f"{longest:g} {unit}. Choose a shorter horizon."
+            )
+        return horizons
+
+    def _risks(self, cohort: Cohort, horizons: Horizons, every_visit: bool) -> np.ndarray:
+        horizons = self.check_horizons(horizons)
+        risks = [incidence(hazards, self.grid, horizons) for hazards in self.hazards(cohort, every_visit)]
+        return np.concatenate([np.empty((0, len(self.causes), len(horizons))), *risks])
+
+    def _batches(self, cohort: Cohort) -> Iterator[Cohort]:
+        self.check_covariates(cohort)
+        return filter(len, cohort.batches(VISITS_AT_ONCE))
+
+
+def _trainable(cohort: Cohort) -> Cohort:
+    """The patients with an outcome after their first visit."""
+    if cohort.outcomes["event"].isna().all():
+        raise InputError(
+            "This cohort has no outcomes, so a model can predict for it but not learn from it. "
+            "Add each patient's event and its time, or name those columns with --event and --event-time."
+        )
+    followed = cohort.take(cohort.follow_up > 0)
+    events = followed.outcomes["event"].isin(followed.causes).sum()
+    if len(followed) < FEWEST_PATIENTS or events < FEWEST_EVENTS:
+        raise InputError(
+            f"Training needs at least {FEWEST_PATIENTS} patients with follow-up and {FEWEST_EVENTS} events; "
+            f"this cohort has {len(followed)} and {events}. Add patients."
+        )
+    return followed
