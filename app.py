@@ -1,0 +1,12 @@
+"""The dashboard's navigation. Start it with `dynsurv` or `streamlit run app.py`."""
+
+import streamlit as st
+
+from dynsurv_core.files import BUNDLE
+from pages.shared.shell import run_page
+
+TITLES = ("Patient", "Influence", "Attention", "Validation", "Data", "Models")
+
+st.set_page_config(layout="wide")
+paths = {title: BUNDLE / "pages" / f"{title.lower()}.py" for title in TITLES}
+run_page(st.navigation([st.Page(path, title=title) for title, path in paths.items() if path.exists()], position="top"))

@@ -1,0 +1,1 @@
+"""What drives a model's risks. It knows a model by its contract alone."""

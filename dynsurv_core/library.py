@@ -1,0 +1,92 @@
+"""The models at hand: those that ship, and those that the user has saved in the data folder."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import unquote
+
+from dynsurv_core import store
+from dynsurv_core.errors import InputError
+from dynsurv_core.estimators import METHODS
+from dynsurv_core.estimators.model import Model
+from dynsurv_core.files import data_folder
+from dynsurv_core.samples import SAMPLES, SHIPPED_METHODS, Sample
+
+LONGEST_FILE_NAME = 200
+_UNSAFE = re.compile(r'(?i)[<>:"/\\|?*%\x00-\x1f]|^\.|^(?=(?:con|prn|aux|nul|com\d|lpt\d) *(?:\.|$)).')
+"""What some file system would take for a folder, a hidden file or a device."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    path: Path
+    sample: Sample | None = None
+    """For a shipped model, the cohort that it was trained on."""
+
+    def load(self) -> Model:
+        return store.load(self.path)
+
+
+def folder() -> Path:
+    return data_folder() / "models"
+
+
+def shipped() -> list[Entry]:
+    """The first sample's default model comes first."""
+    return [
+        Entry(model_name(method, sample.name), sample.model_path(method), sample)
+        for sample in SAMPLES.values()
+        for method in SHIPPED_METHODS
+    ]
+
+
+def saved() -> list[Entry]:
+    """The newest first."""
+    paths = sorted(folder().glob(f"*{store.SUFFIX}"), key=lambda path: -path.stat().st_mtime)
+    return [Entry(unquote(path.stem), path) for path in paths]
+
+
+def model_name(method: str, cohort_name: str) -> str:
+    return f"{METHODS[method].label} on {cohort_name}"
+
+
+def file_name(name: str) -> str:
+    """Any name makes one plain file name, from which `saved` reads the name back."""
+    return _UNSAFE.sub(lambda match: f"%{ord(match[0]):02X}", name.strip()) + store.SUFFIX
+
+
+def save(model: Model, name: str) -> Entry:
+    """Never replaces a model."""
+    if not name.strip():
+        raise InputError("Give the model a name.")
+    if len(file_name(name).encode()) > LONGEST_FILE_NAME:
+        raise InputError("That name is too long for a file. Choose a shorter one.")
+    path = folder() / file_name(name)
+    if path.exists():
+        raise InputError(f'A model is already saved as "{name.strip()}". Choose another name, or delete that one.')
+    store.save(model, path)
+    return Entry(name.strip(), path)
+
+
+def delete(entry: Entry) -> None:
+    if entry.sample:
+        raise InputError(f'"{entry.name}" ships with DynSurv and cannot be deleted.')
+    try:
+        entry.path.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"{entry.path} could not be deleted: {error.strerror}.") from error
+
+
+def copies(model: Model) -> list[Entry]:
+    """The entries whose files hold exactly this model."""
+    content = store.to_bytes(model)
+    at_hand = (entry for entry in (*saved(), *shipped()) if entry.path.is_file())
+    return [each for each in at_hand if each.path.stat().st_size == len(content) and each.path.read_bytes() == content]
+
+
+def update(old: Model, new: Model) -> None:
+    """Wherever the user has saved `old`, keep `new`: the same model, which has gained its validation."""
+    for entry in copies(old):
+        if not entry.sample:
+            store.save(new, entry.path, force=True)

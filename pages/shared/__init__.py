@@ -1,0 +1,26 @@
+"""What the pages share. A page reads from top to bottom and computes nothing itself:
+
+workspace = start_page("Influence", needs=("model",))
+horizon = horizon_picker(workspace)
+ranking = workspace.cached(rank_covariates, workspace.model, workspace.cohort, horizon)
+show_figure(...)
+table_with_download(ranking.table, "influence.csv")
+"""
+
+from pages.shared.jobs import Job
+from pages.shared.shell import lacking, start_page
+from pages.shared.text import escape, plain_errors
+from pages.shared.widgets import horizon_picker, show_figure, table_with_download
+from pages.shared.workspace import Workspace
+
+__all__ = [
+    "Job",
+    "Workspace",
+    "escape",
+    "horizon_picker",
+    "lacking",
+    "plain_errors",
+    "show_figure",
+    "start_page",
+    "table_with_download",
+]
