@@ -16,12 +16,21 @@ class Recalibration(Record):
     slope: float
 
 
+class Search(Record):
+    """How some of the settings were chosen on the training patients."""
+
+    seconds: float
+    trials: int
+    settings: tuple[str, ...]
+
+
 class Card(Record):
     method: str
     settings: dict[str, Any]
     description: Description
     training: Profile
     trained_on: date
+    search: Search | None = None
     recalibration: tuple[Recalibration, ...] = ()
     """Empty, or one a cause."""
     validation: Validation | None = None

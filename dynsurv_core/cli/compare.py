@@ -1,0 +1,60 @@
+"""`dynsurv compare`"""
+
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+import click
+
+from dynsurv_core.cli.cohort_input import cohort_input, read_cohort
+from dynsurv_core.cli.options import seed_option, words
+from dynsurv_core.cli.scoring import report, scoring_options
+from dynsurv_core.estimators import DEFAULT_METHOD
+
+
+@click.command()
+@cohort_input
+@click.option("--methods", metavar="M,...", default=DEFAULT_METHOD, help="Cox always joins; the first is judged.")
+@scoring_options
+@click.option("--folds", type=click.IntRange(2, 20), default=5, show_default=True, help="How many folds.")
+@click.option("--search", type=float, default=0, metavar="SECONDS", help="Search each method's settings in each fold.")
+@seed_option
+def compare(
+    files: tuple[Path, ...],
+    methods: str,
+    landmarks: list[float] | None,
+    horizons: list[float] | None,
+    since: date | None,
+    by: str | None,
+    clinical_scores: list[str],
+    out: Path | None,
+    folds: int,
+    search: float,
+    seed: int,
+    **flags: Any,
+) -> None:
+    """Cross-validate methods against Cox on the same folds.
+
+    With --since, the earlier patients train and the later ones score, in place of the folds.
+    """
+    from dynsurv_core.cli.output import progress_bar
+    from dynsurv_core.evaluation import comparison
+    from dynsurv_core.evaluation.groups import subgroups
+
+    cohort = read_cohort(files, **flags)
+    if by:
+        subgroups(cohort, by)  # A mistyped column is refused before the long work.
+    with progress_bar() as progress:
+        evaluation = comparison.compare(
+            cohort,
+            words(methods),
+            landmarks,
+            horizons,
+            folds=folds,
+            since=since,
+            clinical_scores=clinical_scores,
+            search_seconds=search,
+            seed=seed,
+            progress=progress,
+        )
+    report(evaluation, by, out)
