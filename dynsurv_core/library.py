@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote
 
+import pandas as pd
+
 from dynsurv_core import store
 from dynsurv_core.errors import InputError
 from dynsurv_core.estimators import METHODS
@@ -44,7 +46,7 @@ def shipped() -> list[Entry]:
 def saved() -> list[Entry]:
     """The newest first."""
     paths = sorted(folder().glob(f"*{store.SUFFIX}"), key=lambda path: -path.stat().st_mtime)
-    return [Entry(unquote(path.stem), path) for path in paths]
+    return [Entry(name_of(path.name), path) for path in paths]
 
 
 def model_name(method: str, cohort_name: str) -> str:
@@ -52,8 +54,26 @@ def model_name(method: str, cohort_name: str) -> str:
 
 
 def file_name(name: str) -> str:
-    """Any name makes one plain file name, from which `saved` reads the name back."""
+    """Any name makes one plain file name, from which `name_of` reads the name back."""
     return _UNSAFE.sub(lambda match: f"%{ord(match[0]):02X}", name.strip()) + store.SUFFIX
+
+
+def name_of(file: str) -> str:
+    return unquote(file.removesuffix(store.SUFFIX))
+
+
+def listing(entries: list[Entry]) -> pd.DataFrame:
+    """A row a model. A file that cannot be read says why, so that it can still be found and deleted."""
+    rows = []
+    for entry in entries:
+        row: list[object] = [entry.name, "shipped" if entry.sample else "saved"]
+        try:
+            card = entry.load().card
+            verdict = card.validation.line if card.validation else "none"
+            rows.append([*row, METHODS[card.method].label, card.training.patients, card.trained_on, verdict])
+        except InputError as error:
+            rows.append([*row, "unreadable", None, None, str(error)])
+    return pd.DataFrame(rows, columns=["Name", "Kind", "Method", "Patients", "Trained", "Validation"])
 
 
 def save(model: Model, name: str) -> Entry:

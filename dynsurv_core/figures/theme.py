@@ -12,8 +12,9 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-CAUSE_COLOURS = ("#D55E00", "#1F83C6", "#009E73", "#C771A1", "#B58900", "#8464D6")
+CAUSE_COLOURS = ("#D55E00", "#1F83C6", "#009E73", "#C771A1", "#B58900", "#A0694B")
 """After Okabe and Ito's palette for colour-blind readers."""
+ATTENTION = "#8464D6"
 NEUTRAL = "#78828F"
 """For whatever is not a cause."""
 FAINT = "rgba(128, 135, 145, 0.35)"

@@ -10,7 +10,7 @@ table_with_download(ranking.table, "influence.csv")
 from pages.shared.jobs import Job
 from pages.shared.shell import lacking, start_page
 from pages.shared.text import escape, plain_errors
-from pages.shared.widgets import horizon_picker, show_figure, table_with_download
+from pages.shared.widgets import horizon_picker, sample_note, show_figure, table_with_download
 from pages.shared.workspace import Workspace
 
 __all__ = [
@@ -20,6 +20,7 @@ __all__ = [
     "horizon_picker",
     "lacking",
     "plain_errors",
+    "sample_note",
     "show_figure",
     "start_page",
     "table_with_download",

@@ -1,7 +1,7 @@
 """Long work in the background, while the pages stay usable."""
 
 import threading
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from typing import Generic, Literal, TypeVar
 
 from dynsurv_core.errors import InputError
@@ -23,7 +23,7 @@ class Job(Generic[Result]):
         title: str,
         work: Callable[[Progress], Result],
         then: Callable[[Result], None] | None = None,
-        stale_with: Collection[Subject] = (),
+        stale_with: tuple[Subject, ...] = (),
     ) -> None:
         self.title = title
         self.stale_with = stale_with

@@ -1,7 +1,6 @@
 """What surrounds every page: its title, what is in use, the work in the background, and what the page lacks."""
 
 import runpy
-from collections.abc import Collection
 from contextvars import ContextVar
 from typing import Literal, NoReturn
 
@@ -30,7 +29,7 @@ def run_page(page: st.Page) -> None:
         _navigated.reset(token)
 
 
-def start_page(title: str, needs: Collection[Need] = ()) -> Workspace:
+def start_page(title: str, needs: tuple[Need, ...] = ()) -> Workspace:
     """The first call of every page. An InputError raised anywhere after it ends the page with a plain message.
 
     There is always a cohort. The page stops here, with a link to the remedy, unless it has what it needs:

@@ -6,19 +6,20 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
+from dynsurv_core.cohort import Cohort
 from dynsurv_core.export import to_csv
-from dynsurv_core.horizons import default_horizon, horizon_choices
+from dynsurv_core.horizons import default_horizon
 from pages.shared.text import escape
 from pages.shared.workspace import Workspace
 
 
 def horizon_picker(workspace: Workspace) -> float:
     """One of the round horizons that the model can bear. The choice follows the user from page to page."""
-    training, words = workspace.model.card.training, workspace.words
+    words = workspace.words
     return st.segmented_control(
         f"Risk within ({escape(words.time_unit)})",
-        horizon_choices(training, words.time_unit),
-        default=default_horizon(training, words.time_unit),
+        workspace.horizons,
+        default=default_horizon(workspace.model.card.training, words.time_unit),
         format_func="{:g}".format,
         required=True,
         key=workspace.key("horizon"),
@@ -47,3 +48,8 @@ def table_with_download(table: pd.DataFrame, file_name: str, shown: pd.DataFrame
         on_click="ignore",
     )
     return selection
+
+
+def sample_note(used: int, cohort: Cohort) -> None:
+    if used < len(cohort):
+        st.caption(f"To be quick, this rests on {used:,} of the {len(cohort):,} patients, drawn at random.")

@@ -1,22 +1,27 @@
 """What one browser tab is working on. Nothing here is shared between sessions."""
 
 import operator
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, ParamSpec, TypeVar
 
 import streamlit as st
 
-from dynsurv_core import library
+from dynsurv_core import library, store
 from dynsurv_core.cohort import Cohort
 from dynsurv_core.description import UNKNOWN_UNIT, Covariate, Description
 from dynsurv_core.estimators.model import Model
+from dynsurv_core.explanation.dependence import Influence, influence
+from dynsurv_core.horizons import horizon_choices
 from dynsurv_core.progress import Progress
 from dynsurv_core.samples import SAMPLES
 from pages.shared.jobs import Job, Subject
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
+
+QUICK_VISITS = 120_000
+"""How many visits a page may put through a model while the user waits."""
 
 
 class Workspace:
@@ -30,7 +35,7 @@ class Workspace:
         """Whether the user has confirmed that this cohort is on this model's scale, though it looks otherwise."""
         self.jobs: dict[str, Job[Any]] = {}
         self._changes = 0
-        self._cached = lru_cache(maxsize=64)(operator.call)
+        self._cached: Callable[..., Any] = lru_cache(maxsize=64)(operator.call)
 
     def use_cohort(self, cohort: Cohort) -> None:
         """Follow it with `st.rerun()`, unless in a callback: the top of the page has named the old cohort."""
@@ -41,6 +46,12 @@ class Workspace:
         """Follow it with `st.rerun()`, unless in a callback or a job's `then`."""
         self.model, self.model_name = model, name
         self._forget("model")
+
+    def keep_validation(self, model: Model, validated: Model) -> None:
+        """Put `validated` wherever `model` is, in use or saved. Its risks are the same, so no page is reset."""
+        if store.to_bytes(self.model) == store.to_bytes(model):
+            self.model = validated
+        library.update(model, validated)
 
     def cached(self, function: Callable[Arguments, Result], *args: Arguments.args, **named: Arguments.kwargs) -> Result:
         """`function(*args)`, remembered until the cohort or the model changes.
@@ -59,7 +70,7 @@ class Workspace:
         title: str,
         work: Callable[[Progress], Result],
         then: Callable[[Result], None] | None = None,
-        stale_with: Collection[Subject] = ("cohort", "model"),
+        stale_with: tuple[Subject, ...] = ("cohort", "model"),
     ) -> None:
         """Run `work(progress)` in the background, in place of any job of that name, and redraw the page.
 
@@ -90,6 +101,16 @@ class Workspace:
     def words(self) -> Description:
         """For a page that applies the model to the cohort: the cohort's words, and the model's where it has none."""
         return self.cached(_merged, self.cohort, self.model)
+
+    @property
+    def horizons(self) -> tuple[float, ...]:
+        """What `horizon_picker` offers."""
+        return tuple(horizon_choices(self.model.card.training, self.words.time_unit))
+
+    def influence(self) -> Influence:
+        """At all the horizons at once, for every page that ranks covariates."""
+        with st.spinner("Finding the most influential covariates"):
+            return self.cached(influence, self.model, self.cohort, self.horizons, QUICK_VISITS)
 
     def _forget(self, changed: Subject) -> None:
         self._changes += 1

@@ -1,0 +1,89 @@
+"""One patient's risks from visit to visit: Fig. 4 of the Dynamic-DeepHit paper."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from dynsurv_core.cohort import CENSORED, Cohort
+from dynsurv_core.errors import InputError
+from dynsurv_core.estimators.model import Model
+
+CURVE_POINTS = 60
+CANDIDATES = 300
+
+
+@dataclass(frozen=True, eq=False)
+class Trajectory:
+    patient: Cohort
+    """Only what was known: in a replay it holds no later visit and no outcome."""
+    replay: bool
+    causes: tuple[str, ...]
+    horizon: float
+    elapsed: np.ndarray
+    """Times since a visit, from 0. They include the horizon."""
+    curves: np.ndarray
+    """The risk from each visit: (visits, causes, elapsed)."""
+    spans: np.ndarray
+    """How long each visit's curve stood: until the next visit, the event, or else the horizon."""
+    attention: np.ndarray | None
+    """The latest visit's weight on each earlier one. None if there is none that bears on the risks."""
+    beyond_follow_up: bool
+    """Whether the latest prediction ends later than nearly all follow-up in training."""
+
+    @property
+    def times(self) -> np.ndarray:
+        return self.patient.times
+
+    @property
+    def risks(self) -> np.ndarray:
+        """Within the horizon: (visits, causes)."""
+        return self.curves[:, :, np.searchsorted(self.elapsed, self.horizon)]
+
+    @property
+    def outcome(self) -> tuple[float, str] | None:
+        time, event = self.patient.outcomes[["event_time", "event"]].iloc[0]
+        return None if pd.isna(event) else (time, event)
+
+    @property
+    def had_event(self) -> bool:
+        return self.outcome is not None and self.outcome[1] != CENSORED
+
+
+def trajectory(model: Model, cohort: Cohort, patient_id: str, horizon: float, visits: int | None = None) -> Trajectory:
+    """Given `visits`, a replay that knows the first so many visits and nothing later."""
+    if patient_id not in cohort.ids:
+        raise InputError(f'The cohort has no patient "{patient_id}".')
+    model.check_horizons([horizon])
+    patient, training = cohort.patient(patient_id), model.card.training
+    if visits is not None:
+        patient = patient.without_outcomes().at(patient.times[visits - 1])
+    event_time, event = patient.outcomes[["event_time", "event"]].iloc[0]
+    end = patient.times[-1] + horizon if pd.isna(event) or event == CENSORED else event_time
+    spans = np.minimum(np.diff(patient.times, append=end), training.longest_follow_up)
+    elapsed = np.union1d(np.linspace(0, horizon, CURVE_POINTS), np.linspace(0, spans.max(), CURVE_POINTS // 2))
+    attends = model.attention_counts and len(patient.times) > 1
+    return Trajectory(
+        patient=patient,
+        replay=visits is not None,
+        causes=model.causes,
+        horizon=horizon,
+        elapsed=elapsed,
+        curves=model.predict_every_visit(patient, elapsed),
+        spans=spans,
+        attention=model.attention(patient).mean(axis=0)[:-1] if attends else None,
+        beyond_follow_up=patient.times[-1] + horizon > training.last_known[99],
+    )
+
+
+def opening_patient(model: Model, cohort: Cohort, horizon: float) -> str:
+    """One worth a first look: new to the model, still at risk, with several visits over which the risk has moved."""
+    seen = model.has_seen(cohort)
+    if seen is not None and not seen.all():
+        cohort = cohort.take(~seen)
+    cohort = cohort.sample(CANDIDATES)
+    risk, starts = model.predict_every_visit(cohort, [horizon]).sum(axis=(1, 2)), cohort.bounds[:-1]
+    moved = np.maximum.reduceat(risk, starts) - np.minimum.reduceat(risk, starts)
+    within_follow_up = cohort.landmarks + horizon <= model.card.training.last_known[99]
+    at_risk = ~cohort.outcomes["event"].isin(cohort.causes).to_numpy()
+    return cohort.ids[np.lexsort((moved, np.minimum(cohort.visit_counts, 5), within_follow_up, at_risk))[-1]]

@@ -1,0 +1,116 @@
+"""Results as plain sentences. They quote users' text, so whoever shows them as markup must escape them."""
+
+import pandas as pd
+
+from dynsurv_core.card import Card
+from dynsurv_core.description import Covariate, Description
+from dynsurv_core.explanation.attention import RELIABLE_KAPPA, Groups
+from dynsurv_core.explanation.trajectory import Trajectory
+
+
+def percent(risk: float) -> str:
+    """Never 0% or 100%, which would claim certainty."""
+    return "under 1%" if risk < 0.01 else "over 99%" if risk > 0.99 else f"{risk:.0%}"
+
+
+def listed(items: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def value_words(covariate: Covariate, value: float | str | None) -> str:
+    if value is None or pd.isna(value):
+        return "not measured"
+    if isinstance(value, str):
+        return value
+    if covariate.kind == "binary" and value in (0, 1):
+        return "yes" if value else "no"
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+
+
+def range_words(covariate: Covariate, start: float | str | None, end: float | str | None) -> str:
+    """For example "0.3 → 41 mg/dL" or "no → yes"."""
+    if start == end or pd.isna(start):
+        return "no effect"
+    return f"{value_words(covariate, start)} → {value_words(covariate, end)} {covariate.unit}".strip()
+
+
+def risk_sentence(trajectory: Trajectory, words: Description) -> str:
+    """The answer. After an event there is no current risk, so it gives the event."""
+    if trajectory.outcome and trajectory.had_event:
+        time, cause = trajectory.outcome
+        return f"Follow-up ended with {words.cause_label(cause)} ({_moment(time, words)}), so there is no current risk."
+    if trajectory.replay:
+        return f"Replay of visit {len(trajectory.times)}: {_risks(trajectory, words)}."
+    return f"{capital(_risks(trajectory, words))} of the latest visit."
+
+
+def context_sentence(trajectory: Trajectory, words: Description) -> str:
+    """When the risks were given, and what is known since."""
+    when = _moment(trajectory.times[-1], words)
+    if trajectory.had_event:
+        return f"At the last visit before it ({when}), the model gave {_risks(trajectory, words)}."
+    if trajectory.replay:
+        return f"From only what was known at that visit ({when})."
+    sentence = f"As of visit {len(trajectory.times)} ({when})."
+    if trajectory.outcome and (since := trajectory.outcome[0] - trajectory.times[-1]) > 0:
+        sentence += f" Last known to be free of any event {words.duration(since)} later."
+    return sentence
+
+
+def influence_sentence(ranking: pd.DataFrame, words: Description, horizon: float) -> str:
+    """From one cause's rows of a ranking."""
+    risk = f"the risk of {words.cause_label(ranking['cause'].iloc[0])} within {words.duration(horizon)}"
+    drivers = []
+    for row in ranking[ranking["change"].abs() >= 0.0005].head(3).to_dict("records"):
+        covariate = words.covariate(row["covariate"])
+        if covariate.kind == "categorical":
+            drivers.append(f"{covariate.label} (highest for {row['to']})")
+        else:
+            higher = "higher " if covariate.kind == "numeric" else ""
+            drivers.append(f"{covariate.label} ({higher}{'raises' if row['change'] > 0 else 'lowers'} it)")
+    return f"{capital(risk)} depends most on {listed(drivers)}." if drivers else f"No covariate moves {risk}."
+
+
+def groups_sentence(groups: Groups) -> str:
+    return (
+        f"For {groups.long_term.sum():,} of the {len(groups.cohort):,} patients with three or more visits "
+        f"({groups.long_term.mean():.0%}), the model attends most to a visit before the previous one."
+    )
+
+
+def noise_checks(groups: Groups) -> list[str]:
+    """The figures behind `groups.verdict`."""
+    checks = [
+        f"Chance alone would make {groups.chance_share:.0%} long-term; here {groups.long_term.mean():.0%} are.",
+        f"A typical patient's largest weight is {groups.focus:.2f} times an even share.",
+    ]
+    if groups.agreement:
+        observed, chance = groups.agreement
+        checks.append(
+            f"Two of the model's {len(groups.member_weights)} networks agree on {observed:.0%} of patients, against "
+            f"{chance:.0%} by chance (kappa {groups.kappa:.2f}; {RELIABLE_KAPPA} or more counts as agreement)."
+        )
+    return checks
+
+
+def model_sentence(card: Card) -> str:
+    training, words = card.training, card.description
+    events = listed([f"{words.cause_label(cause)} in {count:,}" for cause, count in training.events.items()])
+    return (
+        f"Trained on {card.trained_on}, on {training.patients:,} patients with {training.visits:,} visits and up to "
+        f"{words.duration(training.longest_follow_up)} of follow-up, which ended with {events}."
+    )
+
+
+def _risks(trajectory: Trajectory, words: Description) -> str:
+    pairs = zip(trajectory.causes, trajectory.risks[-1], strict=True)
+    risks = listed([f"{percent(risk)} risk of {words.cause_label(cause)}" for cause, risk in pairs])
+    return f"{risks} within {words.duration(trajectory.horizon)}"
+
+
+def _moment(time: float, words: Description) -> str:
+    return f"{words.clock[:1].lower()}{words.clock[1:]}: {words.duration(time)}"

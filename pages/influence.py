@@ -1,0 +1,95 @@
+"""Which covariates drive each cause?"""
+
+import pandas as pd
+import streamlit as st
+
+from dynsurv_core.explanation.dependence import dependence_curve, for_cause
+from dynsurv_core.explanation.wording import capital, influence_sentence, range_words
+from dynsurv_core.figures.influence import dependence_figure, ranking_figure
+from dynsurv_core.figures.theme import cause_colours
+from pages.shared import escape, horizon_picker, sample_note, show_figure, start_page, table_with_download
+from pages.shared.workspace import QUICK_VISITS
+
+TOP = 15
+RANGES = ("Lowest to highest", "5th to 95th percentile")
+
+workspace = start_page("Influence", needs=("model",))
+model, words, colours = workspace.model, workspace.words, cause_colours(workspace.causes)
+
+with st.container(horizontal=True, gap="medium"):
+    cause = st.segmented_control(
+        "Cause",
+        model.causes,
+        default=model.causes[0],
+        format_func=lambda cause: escape(capital(words.cause_label(cause))),
+        required=True,
+        key=workspace.key("cause"),
+    )
+    horizon = horizon_picker(workspace)
+    extent = st.segmented_control("Move each covariate from its", RANGES, default=RANGES[0], required=True)
+
+influence = workspace.influence()
+ranking = influence.ranking(horizon, central=extent == RANGES[1])
+rows = for_cause(ranking, cause, central=extent == RANGES[1])
+st.subheader(escape(influence_sentence(rows, words, horizon)), anchor=False)
+st.caption("These are associations that the model has learned, not the effects of a treatment.")
+
+bars_key, curve_key = workspace.key("bars"), workspace.key(f"curve-{cause}")
+
+
+def follow_click() -> None:
+    for point in st.session_state[bars_key].selection.points:
+        st.session_state[curve_key] = rows["covariate"].iloc[int(point["y"])]
+
+
+bars, curves = st.columns([3, 2], gap="medium")
+with curves:
+    st.session_state.setdefault(curve_key, rows["covariate"].iloc[0])
+    name = st.selectbox(
+        "Click a bar, or choose a covariate, to see its curve",
+        sorted(rows["covariate"], key=lambda name: words.covariate(name).label.casefold()),
+        format_func=lambda name: words.covariate(name).label,
+        key=curve_key,
+    )
+with bars:
+    place = st.container()
+    top = rows if len(rows) > TOP and st.toggle(f"Show all {len(rows)} covariates") else rows.head(TOP)
+    with place:
+        figure = ranking_figure(top, words, colours[cause], chosen=name)
+        show_figure(figure, bars_key, on_select=follow_click, selection_mode="points")
+with curves:
+    patients = workspace.cached(workspace.cohort.sample, influence.patients)
+    curve = workspace.cached(dependence_curve, model, patients, name, workspace.horizons, QUICK_VISITS).table(horizon)
+    show_figure(dependence_figure(curve, words.covariate(name), model.card.training.covariates[name], words, colours))
+sample_note(influence.patients, workspace.cohort)
+
+covariates = [words.covariate(name) for name in ranking["covariate"]]
+points = st.column_config.NumberColumn(format="%+.1f")
+shown = pd.DataFrame(
+    {
+        "Cause": ranking["cause"].map(words.cause_label).map(capital),
+        "Rank": ranking["rank"],
+        "Covariate": [covariate.label for covariate in covariates],
+        RANGES[0]: list(map(range_words, covariates, ranking["from"], ranking["to"])),
+        "Change (points)": 100 * ranking["change"],
+        RANGES[1]: list(map(range_words, covariates, ranking["from_5"], ranking["to_95"])),
+        "Change there (points)": 100 * ranking["change_5_to_95"],
+    }
+)
+table_with_download(
+    ranking,
+    "influence.csv",
+    shown[ranking["cause"] == cause],
+    column_config={"Change (points)": points, "Change there (points)": points},
+)
+with st.expander("The curve's figures"):
+    table_with_download(curve, "partial-dependence.csv")
+with st.expander("How this is worked out"):
+    st.markdown(
+        "This is partial dependence. One covariate is set to one value at every visit of every patient, and their "
+        "risks from the last visit are averaged. The change is the average at the top of the covariate's range in "
+        "training less the average at the bottom, so plus means that it raises the risk. Extremes are often typing "
+        "errors, so check the 5th to 95th percentile too. A category runs from its lowest-risk level to its highest. "
+        "Fixing a value erases slopes and swings, so a covariate that acts through its history may rank too low, and "
+        "covariates that move together share their influence."
+    )

@@ -1,0 +1,99 @@
+"""What is this patient's risk, and how has it moved?"""
+
+import streamlit as st
+
+from dynsurv_core.explanation.trajectory import trajectory
+from dynsurv_core.explanation.wording import capital, context_sentence, risk_sentence
+from dynsurv_core.figures.theme import cause_colours
+from dynsurv_core.figures.trajectory import trajectory_figure
+from dynsurv_core.horizons import default_horizon
+from dynsurv_core.prediction import risk_table
+from pages.shared import escape, horizon_picker, show_figure, start_page, table_with_download
+from pages.shared.patients import patient_picker
+
+WHOLE_RECORD = 0
+VIEWS = ("Afresh from each visit", "Within the horizon")
+SEEN = {
+    True: ":orange-badge[The model was trained on this patient, so these risks flatter it]",
+    False: ":green-badge[The model was not trained on this patient]",
+    None: ":gray-badge[Whether the model was trained on this patient is unknown]",
+}
+
+workspace = start_page("Patient", needs=("model",))
+model, cohort, words = workspace.model, workspace.cohort, workspace.words
+usual_horizon = default_horizon(model.card.training, words.time_unit)
+
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    patient_id = patient_picker(workspace, usual_horizon)
+    patient = cohort.patient(patient_id)
+    horizon = horizon_picker(workspace)
+    replay = st.select_slider(
+        "Replay the history",
+        [*range(1, len(patient.visits) + 1), WHOLE_RECORD],
+        value=WHOLE_RECORD,
+        format_func=lambda visit: f"Visit {visit}" if visit else "Whole record",
+        key=workspace.key(f"replay-{patient_id}"),
+    )
+
+course = trajectory(model, cohort, patient_id, horizon, visits=replay or None)
+seen = model.has_seen(patient)
+with st.container(border=True, gap="xsmall"):
+    st.subheader(escape(risk_sentence(course, words)), anchor=False)
+    st.markdown(f"{escape(context_sentence(course, words))} {SEEN[None if seen is None else bool(seen[0])]}")
+    if course.beyond_follow_up:
+        st.markdown(":orange[Hardly anyone in training was followed as far as this risk reaches, so it is less sure.]")
+    validation = model.card.validation
+    st.caption(escape(validation.line) if validation else "This model has not been validated.")
+
+figure_tab, visits_tab = st.tabs(["Trajectory", "Visits"])
+with figure_tab:
+    figure_column, options = st.columns([4, 1])
+    view = options.radio("Show the risk", VIEWS, key="view", persist_state="session")
+    key = workspace.key("covariates")
+    if key not in st.session_state:
+        st.session_state[key] = workspace.influence().leading(usual_horizon)[:2]
+    covariates = options.multiselect(
+        "Covariates",
+        [covariate.name for covariate in cohort.covariates],
+        format_func=lambda name: words.covariate(name).label,
+        max_selections=8,
+        select_all=False,
+        key=key,
+        persist_state="session",
+    )
+    if not model.attention_counts:
+        options.caption(
+            "Attention is not shown: training found no use for the network, so its attention affects no risk."
+            if model.has_attention
+            else "This method has no attention to show."
+        )
+    with figure_column:
+        colours = cause_colours(workspace.causes)
+        show_figure(trajectory_figure(course, words, colours, covariates, fixed_horizon=view == VIEWS[1]), "trajectory")
+    with st.expander("How to read this"):
+        st.markdown(
+            "At each visit (a grey line) the model reads the history so far and gives a new curve for each cause. "
+            "The curve starts at zero, since the patient has had no event yet, and is solid until the next visit "
+            "replaces it; the faint line follows it on to the horizon. A star marks an event, and a dotted line the "
+            "last time that the patient was known to be free of any. The causes compete: a risk is the chance that "
+            "this cause comes first. The replay hides everything after the chosen visit."
+        )
+
+with visits_tab:
+    risks = risk_table(model, course.patient, [horizon], at="every-visit")
+    shown = course.patient.visits.drop(columns="id")
+    headings = {"time": f"{words.clock} ({words.time_unit})"} | {each.name: each.title for each in words.covariates}
+    st.markdown(f"**Risk within {escape(words.duration(horizon))} of each visit**")
+    table_with_download(
+        risks,
+        "risks.csv",
+        risks[["landmark", "cause", "risk"]].assign(cause=risks["cause"].map(words.cause_label).map(capital)),
+        column_config={
+            "landmark": st.column_config.NumberColumn(headings["time"], format="%.2f"),
+            "cause": "Cause",
+            "risk": st.column_config.NumberColumn("Risk", format="percent", step=0.001),
+        },
+        width="content",
+    )
+    st.markdown("**Measurements**")
+    table_with_download(course.patient.visits, "visits.csv", shown, column_config=headings)

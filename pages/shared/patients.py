@@ -1,0 +1,41 @@
+"""Choosing one patient among any number."""
+
+import pandas as pd
+import streamlit as st
+
+from dynsurv_core.explanation.trajectory import opening_patient
+from pages.shared.text import escape
+from pages.shared.workspace import Workspace
+
+MOST_LISTED = 2000
+
+
+def patient_picker(workspace: Workspace, horizon: float) -> str:
+    """A searchable list or, for more patients than a browser should be sent, a search box; and steps either way."""
+    ids, key = workspace.cohort.ids, workspace.key("patient")
+    if key not in st.session_state:
+        st.session_state[key] = opening_patient(workspace.model, workspace.cohort, horizon)
+    position = ids.get_loc(st.session_state[key])
+
+    def step(by: int) -> None:
+        st.session_state[key] = ids[(position + by) % len(ids)]
+
+    def search() -> None:
+        typed = st.session_state[f"{key}-search"].strip()
+        if found := _first_match(ids, typed):
+            st.session_state[key] = found
+        else:
+            st.toast(f"No patient's id contains {escape(typed)}.")
+
+    if len(ids) <= MOST_LISTED:
+        st.selectbox("Patient", ids, key=key, persist_state="session", filter_mode="contains", width=200)
+    else:
+        st.session_state[f"{key}-search"] = ids[position]
+        st.text_input("Patient", key=f"{key}-search", on_change=search, help="Type an id, or part of one.", width=200)
+    st.button("Previous", on_click=step, args=(-1,))
+    st.button("Next", on_click=step, args=(1,))
+    return ids[position]
+
+
+def _first_match(ids: pd.Index, typed: str) -> str | None:
+    return typed if typed in ids else next(iter(ids[ids.str.contains(typed, case=False, regex=False)]), None)

@@ -1,0 +1,64 @@
+import numpy as np
+import pytest
+
+from dynsurv_core.cohort import Cohort
+from dynsurv_core.errors import InputError
+from dynsurv_core.explanation.trajectory import opening_patient, trajectory
+from dynsurv_core.explanation.wording import context_sentence, percent, risk_sentence
+from tests.explanation.known_model import COHORT, MODEL, risk, visits
+
+WORDS = COHORT.description
+
+
+def test_each_visit_starts_a_new_curve_from_zero():
+    course = trajectory(MODEL, COHORT, "3", 2)
+    assert not course.curves[:, :, 0].any()
+    assert course.risks[:, 0] == pytest.approx([risk(0.02 * dose, 0.1, 2) for dose in (4, 5, 6)], abs=1e-6)
+    assert course.spans.tolist() == [1, 1, 2]
+    assert course.attention == pytest.approx([4 / 9, 5 / 9])
+    assert risk_sentence(course, WORDS) == (
+        "19% risk of death and 16% risk of relapse within 2 years of the latest visit."
+    )
+    assert "free of any event 4 years later" in context_sentence(course, WORDS)
+
+
+def test_a_patient_whose_event_has_happened_has_no_current_risk():
+    course = trajectory(MODEL, COHORT, "1", 2)
+    assert course.spans.tolist() == [1, 1, 4]
+    assert risk_sentence(course, WORDS) == "Follow-up ended with death (time: 6 years), so there is no current risk."
+    assert "the model gave" in context_sentence(course, WORDS)
+
+
+def test_a_replay_holds_nothing_of_the_future():
+    course = trajectory(MODEL, COHORT, "1", 2, visits=2)
+    assert (course.times.tolist(), course.outcome, course.attention.tolist()) == ([0, 1], None, [1])
+    assert course.risks == pytest.approx(trajectory(MODEL, COHORT, "1", 2).risks[:2])
+
+
+def test_a_visit_on_the_day_of_censoring_can_be_replayed():
+    cohort = Cohort.from_tidy(visits(4).assign(event="censored", event_time=2))
+    assert len(trajectory(MODEL, cohort, "3", 2, visits=3).times) == 3
+
+
+def test_attention_that_affects_no_risk_is_not_shown(monkeypatch):
+    monkeypatch.setattr(type(MODEL), "attention_counts", False)
+    assert trajectory(MODEL, COHORT, "3", 2).attention is None
+
+
+def test_a_risk_that_reaches_past_the_follow_up_is_flagged():
+    assert [trajectory(MODEL, COHORT, "3", horizon).beyond_follow_up for horizon in (4, 5)] == [False, True]
+
+
+def test_an_unknown_patient_is_named():
+    with pytest.raises(InputError, match='no patient "x"'):
+        trajectory(MODEL, COHORT, "x", 2)
+
+
+def test_the_opening_patient_is_unseen_and_still_at_risk():
+    table = visits(64)
+    table.loc[table["id"] >= 60, "noise"] = np.arange(12) / 13
+    assert opening_patient(MODEL, Cohort.from_tidy(table), 2) == "63"
+
+
+def test_no_risk_reads_as_certain():
+    assert [percent(value) for value in (0, 0.004, 0.124, 0.996)] == ["under 1%", "under 1%", "12%", "over 99%"]
