@@ -1,7 +1,6 @@
 """Risks as a tidy table."""
 
 from collections.abc import Sequence
-from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -11,7 +10,8 @@ from dynsurv_core.errors import InputError
 from dynsurv_core.estimators.model import Horizons, Model
 
 EVERY_VISIT = "every-visit"
-At = Sequence[float] | Literal["every-visit"] | None
+At = Sequence[float] | str | None
+"""Named landmarks, `EVERY_VISIT`, or None for each last visit."""
 
 
 def risk_table(model: Model, cohort: Cohort, horizons: Horizons, at: At = None) -> pd.DataFrame:
@@ -44,3 +44,13 @@ def _table(
             "risk": risks[row, cause, horizon],
         }
     )
+
+
+def visits_used(cohort: Cohort, at: At) -> Cohort:
+    """The visits on which those risks rest, and so the only ones to judge against the model's training."""
+    if at is None or isinstance(at, str):
+        return cohort
+    latest = pd.Series(np.nan, cohort.ids)
+    for landmark in sorted(at):
+        latest[cohort.at(landmark).ids] = landmark
+    return cohort.at(latest)

@@ -26,7 +26,7 @@ def say(text: str, err: bool = False) -> None:
 def show(table: pd.DataFrame, out: Path | None) -> None:
     """Write the table to `out`, or else print it."""
     if out:
-        _refuse_to_replace_an_input(out)
+        refuse_to_replace_an_input(out)
         write_whole(out, to_csv(table).encode())
         say(f"Wrote {len(table):,} rows to {out}.", err=True)
         return
@@ -53,7 +53,7 @@ def progress_bar() -> Iterator[Progress]:
         yield report
 
 
-def _refuse_to_replace_an_input(out: Path) -> None:
+def refuse_to_replace_an_input(out: Path) -> None:
     given = click.get_current_context().params
     inputs = (*given.get("files", ()), given.get("model_path"))
     if out.exists() and any(path and out.samefile(path) for path in inputs):

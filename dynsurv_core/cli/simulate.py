@@ -1,3 +1,5 @@
+"""`dynsurv simulate`"""
+
 from pathlib import Path
 
 import click

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from dynsurv_core.cohort import Cohort, spans
+from dynsurv_core.intake.blanks import telling_blanks
 from dynsurv_core.profile import Profile
 from dynsurv_core.record import Record
 
@@ -28,6 +29,8 @@ class Column(Record):
     spread: float = 1.0
     binary: bool = True
     changing: bool = False
+    telling_blanks: bool = False
+    """Whether its blanks predicted the outcome in training. A method must then not see which values are blank."""
 
     def unscaled(self, values: pd.Series) -> np.ndarray:
         """Values beyond the training range count as its ends, since nothing is known of their risk."""
@@ -64,9 +67,14 @@ class Histories:
     def __len__(self) -> int:
         return len(self.bounds) - 1
 
-    @property
+    @cached_property
     def counts(self) -> np.ndarray:
         return np.diff(self.bounds)
+
+    @property
+    def last(self) -> np.ndarray:
+        """The row of each patient's last visit."""
+        return self.bounds[1:] - 1
 
     @cached_property
     def patient(self) -> np.ndarray:
@@ -83,20 +91,27 @@ class Histories:
         return np.where(self.position > 0, np.diff(self.times, prepend=0), 0)
 
     def take(self, patients: np.ndarray) -> Self:
-        rows = spans(self.bounds[patients], self.counts[patients])
-        bounds = np.append(0, np.cumsum(self.counts[patients]))
-        return type(self)(self.values[rows], self.blank[rows], self.times[rows], bounds)
+        return self._runs(self.bounds[patients], self.counts[patients])
+
+    def up_to(self, visits: np.ndarray, most: int) -> Self:
+        """One history for each of these visits, which ends with it and has at most that many visits."""
+        counts = np.minimum(self.position[visits] + 1, most)
+        return self._runs(visits + 1 - counts, counts)
+
+    def _runs(self, starts: np.ndarray, counts: np.ndarray) -> Self:
+        rows = spans(starts, counts)
+        return type(self)(self.values[rows], self.blank[rows], self.times[rows], np.append(0, np.cumsum(counts)))
 
 
 def learn_columns(cohort: Cohort, profile: Profile) -> tuple[Column, ...]:
     """The inputs, in order of name so that the file's order changes nothing. A constant covariate gives none."""
-    columns = []
+    columns, telling = [], telling_blanks(cohort)
     for name in sorted(profile.covariates):
         for column in _unscaled_columns(cohort, name, profile):
             numbers = _numbers(cohort, column, profile)
             # A rare indicator is not blown up to unit variance: its few patients would then outweigh the penalty.
             spread = max(np.nanstd(numbers), 0.25 * (column.high - column.low) if column.binary else 0)
-            columns.append(column.but(centre=np.nanmean(numbers), spread=spread))
+            columns.append(column.but(centre=np.nanmean(numbers), spread=spread, telling_blanks=name in telling))
     return tuple(columns)
 
 
@@ -104,9 +119,8 @@ def _unscaled_columns(cohort: Cohort, name: str, profile: Profile) -> list[Colum
     known = profile.covariates[name]
     column = Column(covariate=name, changing=known.changing)
     if len(known.levels) > 1:
-        return [column.but(level=level) for level in (known.levels[1:] if len(known.levels) == 2 else known.levels)][
-            :MOST_LEVELS
-        ]
+        levels = known.levels[1:] if len(known.levels) == 2 else known.levels[:MOST_LEVELS]
+        return [column.but(level=level) for level in levels]
     if not known.percentiles or known.percentiles[0] == known.percentiles[100]:
         return []
     values = cohort.visits[name].dropna().to_numpy()

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from dynsurv_core.cohort import Cohort
+from dynsurv_core.estimators.hazards import interval_of
 from dynsurv_core.estimators.histories import Histories
 
 SHARE_AT_VISITS = 0.2
@@ -20,6 +21,9 @@ class Landmarks:
     def __len__(self) -> int:
         return len(self.visit)
 
+    def take(self, rows: np.ndarray) -> Self:
+        return type(self)(**{name: values[rows] for name, values in vars(self).items()})
+
 
 @dataclass(frozen=True, eq=False)
 class Episodes(Landmarks):
@@ -32,8 +36,11 @@ class Episodes(Landmarks):
     """0 for censored, else 1 + the position on the cause axis."""
     weight: np.ndarray
 
-    def take(self, rows: np.ndarray) -> Self:
-        return type(self)(**{name: values[rows] for name, values in vars(self).items()})
+    def events(self, causes: int, grid: np.ndarray) -> np.ndarray:
+        """(landmarks, causes, intervals): 1 where the event fell."""
+        marks = np.zeros((len(self), 1 + causes, len(grid)), np.float32)
+        marks[np.arange(len(self)), self.cause, interval_of(self.remaining, grid)] = 1
+        return marks[:, 1:]
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +62,16 @@ class Followed:
     def take(self, patients: np.ndarray) -> Self:
         return type(self)(self.histories.take(patients), self.end[patients], self.cause[patients])
 
+    def untied(self) -> Self:
+        """With each event moved back half a tick of the clock, since it happened within the tick that records it.
+
+        Where times are coarse, hazards in continuous time would otherwise come out too low.
+        """
+        ticks = np.diff(np.unique(self.end))
+        room = self.end - self.histories.times[self.histories.last]
+        back = np.minimum(np.median(ticks), room) / 2 if len(ticks) else 0
+        return type(self)(self.histories, self.end - back * (self.cause > 0), self.cause)
+
     def fifths(self, rng: np.random.Generator) -> np.ndarray:
         """A number from 0 to 4 for each patient, with every cause spread evenly."""
         return np.argsort(np.lexsort((rng.random(len(self)), self.cause))) % 5
@@ -65,7 +82,7 @@ class Followed:
         return episodes.take(episodes.remaining > 0)
 
     def at_last_visits(self) -> Episodes:
-        visit = self.histories.bounds[1:] - 1
+        visit = self.histories.last
         return self.episodes(visit, self.histories.times[visit], np.ones(len(visit)))
 
     def draw(self, count: int, rng: np.random.Generator) -> Episodes:
@@ -77,9 +94,11 @@ class Followed:
         """
         times, histories = self.histories.times, self.histories
         until = np.append(times[1:], 0.0)
-        until[histories.bounds[1:] - 1] = self.end
-        between, offset = _evenly(until - times, max(1, round(count * (1 - SHARE_AT_VISITS))), rng)
-        at_visits = max(1, round(count * SHARE_AT_VISITS))
+        until[histories.last] = self.end
+        # Where patients are seen only once, nearly every risk is asked for at that visit.
+        share = max(SHARE_AT_VISITS, 0.9 * np.mean(histories.counts == 1) ** 2)
+        between, offset = _evenly(until - times, max(1, round(count * (1 - share))), rng)
+        at_visits = max(1, round(count * share))
         at, _ = _evenly(np.ones(len(times)), min(at_visits, len(times)), rng)
         weight = np.append(np.ones(len(between)), np.full(len(at), at_visits / len(at)))
         visit, time = np.append(between, at), np.append(times[between] + offset, times[at])

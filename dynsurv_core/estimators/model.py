@@ -4,10 +4,10 @@ import copy
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from datetime import date
-from typing import Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
-from pydantic import Field, ValidationError
+from pydantic import BeforeValidator, Field, ValidationError
 
 from dynsurv_core.card import Card
 from dynsurv_core.cohort import Cohort
@@ -16,12 +16,15 @@ from dynsurv_core.estimators.hazards import incidence
 from dynsurv_core.estimators.histories import Column, Histories, learn_columns
 from dynsurv_core.estimators.landmarks import Followed, Landmarks
 from dynsurv_core.fingerprints import fingerprints, recognised
+from dynsurv_core.intake.drift import require_columns
 from dynsurv_core.profile import Profile
 from dynsurv_core.progress import Progress, Step, unwatched
 from dynsurv_core.record import Record
 
 Weights = dict[str, np.ndarray]
 Horizons = Sequence[float] | np.ndarray
+Names = Annotated[tuple[str, ...], BeforeValidator(lambda names: (names,) if isinstance(names, str) else names)]
+"""The type of a setting that lists covariates; one name alone will do."""
 
 FEWEST_PATIENTS = 20
 FEWEST_EVENTS = 5
@@ -146,13 +149,8 @@ class Model(ABC):
         return Histories.of(cohort, self.columns, self.card.training)
 
     def check_covariates(self, cohort: Cohort) -> None:
-        expected = self.card.description.covariates
-        if absent := [f'"{each.name}"' for each in expected if each.name not in cohort.visits]:
-            raise InputError(
-                f"The model needs {'a column' if len(absent) == 1 else 'columns'} that the file lacks: "
-                f"{', '.join(absent)}. Add what is missing; a column may be left empty where nothing was measured."
-            )
-        for covariate in expected:
+        require_columns(self.card, list(cohort.visits))
+        for covariate in self.card.description.covariates:
             values = cohort.visits[covariate.name]
             holds_text = values.dtype == "category"
             if holds_text != (covariate.kind == "categorical") and values.notna().any():

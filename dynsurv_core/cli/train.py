@@ -1,0 +1,62 @@
+"""`dynsurv train`"""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import click
+
+from dynsurv_core.cli.cohort_input import cohort_input, read_cohort
+from dynsurv_core.cli.options import force_option, seed_option, words
+from dynsurv_core.estimators import DEFAULT_METHOD, METHODS
+
+
+@click.command()
+@cohort_input
+@click.option("--out", type=Path, metavar="MODEL", required=True, help="Write the model to this file.")
+@click.option("--method", type=click.Choice(list(METHODS)), default=DEFAULT_METHOD, show_default=True)
+@click.option("--set", "settings", metavar="NAME=VALUE", multiple=True, help="A setting of the method; repeatable.")
+@click.option("--search", type=float, default=0, metavar="SECONDS", help="First search this long for good settings.")
+@click.option("--validate", is_flag=True, help="Cross-validate against Cox, and keep the result in the model.")
+@seed_option
+@force_option
+def train(
+    files: tuple[Path, ...],
+    out: Path,
+    method: str,
+    settings: tuple[str, ...],
+    search: float,
+    validate: bool,
+    seed: int,
+    force: bool,
+    **flags: Any,
+) -> None:
+    """Train a model on a cohort with outcomes."""
+    from dynsurv_core import store
+    from dynsurv_core.cli.output import progress_bar, refuse_to_replace_an_input, say
+    from dynsurv_core.evaluation import training
+
+    refuse_to_replace_an_input(out)
+    store.check_destination(out, force)
+    cohort = read_cohort(files, **flags)
+    with progress_bar() as progress:
+        model = training.train(cohort, method, {"seed": seed} | dict(map(_setting, settings)), search, progress)
+    store.save(model, out, force)
+    learned = model.card.training
+    events = ", ".join(f"{count:,} {cause}" for cause, count in learned.events.items())
+    say(f"Trained {method} on {learned.patients:,} patients ({events}) and wrote {out}.")
+    if validate:
+        with progress_bar() as progress:
+            model = training.validated(model, cohort, progress)
+        store.save(model, out, force=True)
+        say(model.card.validation.line if model.card.validation else "")
+
+
+def _setting(text: str) -> tuple[str, Any]:
+    """A value is JSON, such as 0.1 or false, or else a word or a comma-separated list."""
+    name, _, value = text.partition("=")
+    try:
+        parsed = json.loads(value)
+    except ValueError:
+        parsed = words(value) if "," in value else value
+    return name.strip().replace("-", "_"), parsed

@@ -1,0 +1,87 @@
+"""The default method's linear term: a regression of each cause's hazard on summaries of the history."""
+
+import numpy as np
+
+from dynsurv_core.estimators.hazards import exposure
+from dynsurv_core.estimators.histories import Column, Histories
+from dynsurv_core.estimators.landmarks import Episodes, Followed, Landmarks
+from dynsurv_core.estimators.latest import CLOCK_INPUTS, clock_inputs, in_gaps
+from dynsurv_core.estimators.model import Weights
+from dynsurv_core.estimators.regression import NEWTON_STEPS, Design, regress
+from dynsurv_core.estimators.summaries import Summary, summaries, summary_layout
+from dynsurv_core.profile import Profile
+from dynsurv_core.progress import Progress, Step
+
+PRIOR_VARIANCE = {"level": 0.05, "below": 0.02, "above": 0.02, "smoothed": 0.03, "clock": 0.1}
+OTHER_PRIOR_VARIANCE = 0.005
+EVIDENCE = 0.8
+"""All the landmarks that precede one event count together as this much of an event."""
+VALUES_AT_ONCE = 2_000_000
+
+
+class LinearHazard:
+    """Its weights live in the model's own: "centre", "lateness", "baseline" and "slopes"."""
+
+    def __init__(self, columns: tuple[Column, ...], training: Profile, weights: Weights) -> None:
+        self.columns, self.training, self.weights = columns, training, weights
+
+    def fit(self, followed: Followed, episodes: Episodes, progress: Progress) -> None:
+        grid, causes = self.weights["grid"], len(self.training.events)
+        exposed = (episodes.weight[:, None] * exposure(episodes.remaining, grid)).astype(np.float32)
+        inputs, lateness = self._inputs(followed.histories, episodes), self._lateness(followed.histories, episodes)
+        mean = np.average(lateness, weights=exposed)
+        spread = np.average((lateness - mean) ** 2, weights=exposed) ** 0.5
+        self.weights["lateness"] = np.array([mean, max(spread, 0.05)], np.float32)
+        self.weights["centre"] = np.append(inputs[:, :-1].mean(axis=0), 0).astype(np.float32)
+        inputs -= self.weights["centre"]
+        design = self._design(inputs, self.lateness(followed.histories, episodes))
+        events, fits = episodes.events(causes, grid) * episodes.weight[:, None, None].astype(np.float32), []
+        for cause in range(causes):
+            scale = np.float32(EVIDENCE * (followed.cause == cause + 1).sum() / events[:, cause].sum())
+            for step, fit in enumerate(regress(design, scale * events[:, cause], scale * exposed), start=1):  # noqa: B007
+                progress(Step((cause + step / NEWTON_STEPS) / causes, "Weighing the covariates"))
+            fits.append(fit)
+        self.weights["baseline"] = np.array([fit.baseline for fit in fits], np.float32)
+        self.weights["slopes"] = np.stack([fit.slopes for fit in fits], axis=1).astype(np.float32)
+
+    def log_hazards(self, histories: Histories, landmarks: Landmarks) -> np.ndarray:
+        """(landmarks, causes, intervals)"""
+        terms = np.tensordot(self._inputs(histories, landmarks) - self.weights["centre"], self.weights["slopes"], 1)
+        return self.weights["baseline"] + terms[..., :1] + terms[..., 1:] * self.lateness(histories, landmarks)[:, None]
+
+    def lateness(self, histories: Histories, landmarks: Landmarks) -> np.ndarray:
+        """(landmarks, intervals): how old the last visit is by the middle of each interval, standardised."""
+        mean, spread = self.weights["lateness"]
+        return (self._lateness(histories, landmarks) - mean) / spread
+
+    def _lateness(self, histories: Histories, landmarks: Landmarks) -> np.ndarray:
+        grid = self.weights["grid"]
+        widths = np.diff(grid)
+        middles = grid + np.append(widths, widths[-1] if len(widths) else 0) / 2
+        waited = landmarks.time - histories.times[landmarks.visit]
+        return in_gaps(waited[:, None] + middles, self.training).astype(np.float32)
+
+    def _inputs(self, histories: Histories, landmarks: Landmarks) -> np.ndarray:
+        """The summaries, the clock and a constant. Summaries are made a few patients at a time, to spare memory."""
+        inputs = np.ones((len(landmarks), len(summary_layout(self.columns)) + CLOCK_INPUTS + 1), np.float32)
+        inputs[:, -1 - CLOCK_INPUTS : -1] = clock_inputs(histories, landmarks, self.training)
+        patient = histories.patient[landmarks.visit]
+        batch = histories.bounds[patient] // (VALUES_AT_ONCE // len(self.columns))
+        for rows in (np.flatnonzero(batch == each) for each in np.unique(batch)):
+            patients, owner = np.unique(patient[rows], return_inverse=True)
+            some = histories.take(patients)
+            visits = some.bounds[owner] + histories.position[landmarks.visit[rows]]
+            inputs[rows, : -1 - CLOCK_INPUTS] = summaries(some, self.columns)[visits]
+        return inputs
+
+    def _design(self, inputs: np.ndarray, lateness: np.ndarray) -> Design:
+        clock = [Summary("clock", len(self.columns) + index) for index in range(CLOCK_INPUTS + 1)]
+        kinds, column = map(np.array, zip(*summary_layout(self.columns), *clock, strict=True))
+        return Design(
+            inputs,
+            lateness,
+            variance=np.array([PRIOR_VARIANCE.get(kind, OTHER_PRIOR_VARIANCE) for kind in kinds]),
+            kind=np.unique(kinds, return_inverse=True)[1],
+            covariate=column,
+            fades=np.isin(kinds, ["level", "clock"]),
+        )

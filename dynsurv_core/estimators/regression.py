@@ -1,0 +1,140 @@
+"""Penalised regression of one cause's hazard, with penalties that the data sets.
+
+    log hazard = baseline[interval] + inputs @ now + lateness * (inputs @ later)
+
+`lateness` measures, for each interval, how long ago the last visit will be by then, so effects may fade or grow.
+
+Each coefficient has a normal prior. Its variance is a starting value times three learned factors: one for its kind
+(level, highest so far, ...), one for its covariate and one of its own. The factors maximise the marginal likelihood by
+MacKay's fixed-point rule, so one fit finds what a search over penalties would, and useless inputs fade out.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import block_diag, cho_factor, cho_solve, lapack
+
+NEWTON_STEPS = 6
+PRIOR_UPDATES = 3
+BASELINE_STEP_VARIANCE = 0.1
+LATER_VARIANCE = 0.01
+COMMON_FADING_VARIANCE = 0.04
+
+
+@dataclass(frozen=True)
+class Design:
+    inputs: np.ndarray
+    """(landmarks, inputs), centred but for a constant."""
+    lateness: np.ndarray
+    """(landmarks, intervals)"""
+    variance: np.ndarray
+    """Where each input's prior variance starts."""
+    kind: np.ndarray
+    covariate: np.ndarray
+    fades: np.ndarray
+    """Which inputs get a `later` coefficient of their own. All of them share one more, in proportion to `now`."""
+
+
+@dataclass(frozen=True)
+class Coefficients:
+    baseline: np.ndarray
+    """(intervals)"""
+    slopes: np.ndarray
+    """(inputs, 2): `now` and `later`."""
+
+
+def regress(design: Design, events: np.ndarray, exposure: np.ndarray) -> Iterator[Coefficients]:
+    """Yields ever better estimates. `events` and `exposure` are weighted, with the axes (landmarks, intervals)."""
+    inputs, intervals = design.inputs.shape[1], events.shape[1]
+    prior = _Prior(design, intervals)
+    # The parameters: `now`, each own `later`, the common fading, the baseline.
+    estimate = np.zeros(len(prior.variance) + 1 + intervals)
+    estimate[-intervals:] = np.log(events.sum() / exposure.sum())
+    for step in range(NEWTON_STEPS):
+        now = estimate[:inputs]
+        fading = np.column_stack([design.inputs[:, design.fades], design.inputs @ now.astype(np.float32)])
+        surface = _Surface(design, fading, events, exposure)
+        gradient, curvature = surface.expand(estimate)
+        pull = gradient + curvature @ estimate
+        for _ in range(PRIOR_UPDATES if 0 < step < NEWTON_STEPS - 1 else 0):
+            prior.update(curvature, pull)
+        estimate = surface.climb(estimate, cho_solve(cho_factor(curvature + prior.precision), pull), prior.precision)
+        later = now * estimate[-intervals - 1]
+        later[design.fades] += estimate[inputs : -intervals - 1]
+        yield Coefficients(estimate[-intervals:], np.column_stack([estimate[:inputs], later]))
+
+
+class _Prior:
+    def __init__(self, design: Design, intervals: int) -> None:
+        fading = design.fades.sum()
+        self.variance = np.append(design.variance, np.full(fading, LATER_VARIANCE))
+        self.groups = (
+            np.append(design.kind, design.kind[design.fades] + design.kind.max() + 1),
+            np.append(design.covariate, design.covariate[design.fades]),
+            np.arange(len(self.variance)),
+        )
+        self.factors = [np.ones(group.max() + 1) for group in self.groups]
+        steps = np.diff(np.eye(intervals), axis=0)
+        self.fixed = block_diag(1 / COMMON_FADING_VARIANCE, steps.T @ steps / BASELINE_STEP_VARIANCE)
+        self.fixed += 1e-3 * np.eye(intervals + 1)
+
+    @property
+    def precision(self) -> np.ndarray:
+        return block_diag(np.diag(1 / self.variance), self.fixed)
+
+    def update(self, curvature: np.ndarray, pull: np.ndarray) -> None:
+        """Each factor counts one imagined coefficient of the starting size, which keeps it from 0 and from infinity."""
+        learned = len(self.variance)
+        root = cho_factor(curvature + self.precision)
+        squares = cho_solve(root, pull)[:learned] ** 2
+        determined = np.clip(1 - lapack.dpotri(root[0])[0].diagonal()[:learned] / self.variance, 0, 1)
+        for group, factor in zip(self.groups, self.factors, strict=True):
+            rest = self.variance / factor[group]
+            factor[:] = (np.bincount(group, squares / rest) + 1) / (np.bincount(group, determined) + 1)
+            self.variance = rest * factor[group]
+
+
+@dataclass(frozen=True)
+class _Surface:
+    """The Poisson log likelihood as a function of the parameters."""
+
+    design: Design
+    fading: np.ndarray
+    events: np.ndarray
+    exposure: np.ndarray
+
+    def log_hazards(self, estimate: np.ndarray) -> np.ndarray:
+        now, later, baseline = np.split(
+            estimate.astype(np.float32), [self.design.inputs.shape[1], -self.events.shape[1]]
+        )
+        log_hazards = (
+            baseline + (self.design.inputs @ now)[:, None] + self.design.lateness * (self.fading @ later)[:, None]
+        )
+        return np.minimum(log_hazards, 40)
+
+    def expand(self, estimate: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The gradient, and minus the Hessian."""
+        inputs, fading, lateness = self.design.inputs, self.fading, self.design.lateness
+        expected = self.exposure * np.exp(self.log_hazards(estimate))
+        late, excess = expected * lateness, self.events - expected
+        gradient = np.concatenate([excess.sum(1) @ inputs, (excess * lateness).sum(1) @ fading, excess.sum(0, float)])
+        scaled = inputs * np.sqrt(expected.sum(1, keepdims=True))
+        cross = inputs.T @ np.hstack([fading * late.sum(1, keepdims=True), expected])
+        fading_cross = fading.T @ np.hstack([fading * (late * lateness).sum(1, keepdims=True), late])
+        rest = np.block([[fading_cross], [fading_cross[:, fading.shape[1] :].T, np.diag(expected.sum(0, float))]])
+        curvature = np.block([[scaled.T @ scaled, cross], [cross.T, rest]])
+        # Single precision would otherwise leave collinear inputs with a slightly negative curvature.
+        return gradient, curvature + np.diag(1e-5 * curvature.diagonal())
+
+    def climb(self, start: np.ndarray, target: np.ndarray, precision: np.ndarray) -> np.ndarray:
+        """Towards the target, as far as improves the penalised likelihood."""
+
+        def height(estimate: np.ndarray) -> float:
+            log_hazards = self.log_hazards(estimate)
+            likelihood = np.sum(self.events * log_hazards - self.exposure * np.exp(log_hazards), dtype=float)
+            return likelihood - estimate @ precision @ estimate / 2
+
+        floor = height(start) - 0.01
+        tries = (start + (target - start) / 2**halvings for halvings in range(12))
+        return next((estimate for estimate in tries if height(estimate) > floor), start)
