@@ -31,7 +31,7 @@ class Cell:
 
     def take(self, rows: np.ndarray) -> Self:
         arrays = {name: getattr(self, name)[rows] for name in ("time", "censored", "has_cause", "patient")}
-        return replace(self, **arrays)  # type: ignore[arg-type]
+        return replace(self, **arrays)
 
     @cached_property
     def case(self) -> np.ndarray:

@@ -58,6 +58,15 @@ def evaluate(
     return Evaluation.of(forecasts, basis, part(progress, 0.3, 1), (*notes, *score_notes))
 
 
+def has_new_patients(model: Model, cohort: Cohort) -> bool:
+    """Whether most of the cohort's patients with outcomes are known to be new to the model."""
+    try:
+        seen = model.has_seen(followed(cohort))
+    except InputError:
+        return False
+    return seen is not None and seen.mean() < 0.5
+
+
 def unseen(model: Model, cohort: Cohort) -> Cohort:
     """The patients that the model is not known to have learned from."""
     seen = model.has_seen(cohort)

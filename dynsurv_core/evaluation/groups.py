@@ -43,9 +43,13 @@ def subgroups(cohort: Cohort, column: str) -> dict[str, np.ndarray]:
     return {name: members.to_numpy() for name, members in groups.items() if members.any()}
 
 
+def has_dates(cohort: Cohort) -> bool:
+    return cohort.origins is not None and cohort.description.time_unit in DAYS
+
+
 def entry_dates(cohort: Cohort) -> pd.Series:
     """The date of each patient's first visit."""
-    if cohort.origins is None or cohort.description.time_unit not in DAYS:
+    if cohort.origins is None or not has_dates(cohort):
         raise InputError(
             "This cohort's file has no dates, so its periods are unknown. "
             "Give the visits as dates, or split by a column that holds the year."

@@ -13,20 +13,23 @@ from dynsurv_core.evaluation.estimate import Estimate, Scale
 class Metric(NamedTuple):
     label: str
     scale: Scale
+    meaning: str
     paired: bool = True
     """Whether a difference between two methods means anything."""
 
 
 METRICS = {
-    "c_index": Metric("Concordance", "share"),
-    "auc": Metric("AUC", "share"),
-    "brier": Metric("Brier score", "ratio"),
-    "ipa": Metric("Skill", "skill"),
-    "expected_risk": Metric("Expected risk", "share", paired=False),
-    "observed_risk": Metric("Observed risk", "share", paired=False),
-    "expected_to_observed": Metric("Expected / observed", "ratio", paired=False),
-    "calibration_slope": Metric("Calibration slope", "plain", paired=False),
-    "whole_curve_c_index": Metric("Whole-curve concordance", "share"),
+    "c_index": Metric("Concordance", "share", "The share of pairs of patients in the right order; a coin gets 0.5."),
+    "auc": Metric("AUC", "share", "How often a patient with the event has a higher risk than one without it."),
+    "brier": Metric("Brier score", "ratio", "The mean squared gap between risk and outcome. Lower is better."),
+    "ipa": Metric("Skill", "skill", "The share of error saved, against giving everyone the average risk."),
+    "expected_risk": Metric("Expected risk", "share", "The mean predicted risk.", paired=False),
+    "observed_risk": Metric(
+        "Observed risk", "share", "The share with the event, allowing for censoring.", paired=False
+    ),
+    "expected_to_observed": Metric("Expected / observed", "ratio", "Above 1, the risks are too high.", paired=False),
+    "calibration_slope": Metric("Calibration slope", "plain", "Below 1, the risks are too extreme.", paired=False),
+    "whole_curve_c_index": Metric("Whole-curve concordance", "share", "Pairs are judged at the time of the event."),
 }
 RANKING_METRICS = ("c_index", "auc")
 """These need only the order of the patients, so a clinical score has them too."""
