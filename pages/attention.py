@@ -3,14 +3,16 @@
 import streamlit as st
 
 from dynsurv_core.estimators import METHODS
-from dynsurv_core.explanation.attention import attention_groups, group_risks, group_table
+from dynsurv_core.explanation.attention import LONG_TERM, SHORT_TERM, attention_groups, group_risks, group_table
 from dynsurv_core.explanation.contrasts import contrasts
-from dynsurv_core.explanation.wording import groups_sentence, noise_checks, percent
+from dynsurv_core.explanation.wording import capital, groups_sentence, noise_checks, percent
 from dynsurv_core.figures.attention import means_figure, odds_figure, weights_figure
+from dynsurv_core.intake.findings import counted
 from pages.shared import escape, horizon_picker, lacking, sample_note, show_figure, start_page, table_with_download
 from pages.shared.workspace import QUICK_VISITS
 
 TOP = 10
+MEANINGS = {LONG_TERM: "most weight on an earlier visit", SHORT_TERM: "most weight on the previous visit"}
 
 workspace = start_page("Attention", needs=("model",))
 model, words = workspace.model, workspace.words
@@ -26,6 +28,8 @@ if not len(groups.cohort):
 
 st.subheader(groups_sentence(groups), anchor=False)
 (st.success if groups.verdict.trusted else st.warning)(groups.verdict.text)
+if not model.attention_counts:
+    st.page_link("pages/models.py", label="A Dynamic-DeepHit model always uses its attention: train or load one →")
 sample_note(len(cohort), workspace.cohort)
 
 sizes, checks = st.columns([3, 2], gap="medium")
@@ -35,12 +39,11 @@ with sizes:
     risks = workspace.cached(group_risks, model, groups, horizon)
     for group, rows in risks.groupby("group", sort=False):
         with place.container(border=True, gap="xsmall"):
-            st.metric(f"Patients in the {group} group", f"{rows['patients'].iloc[0]:,}")
-            st.caption(
-                f"On average: {rows['mean_visits'].iloc[0]:.1f} visits; within {escape(words.duration(horizon))},"
-            )
-            pairs = zip(rows["cause"], rows["mean_risk"], strict=True)
-            st.text("\n".join(f"{percent(risk)} risk of {words.cause_label(cause)}" for cause, risk in pairs))
+            size, visits = rows.iloc[0][["patients", "mean_visits"]]
+            st.metric(f"**{group.capitalize()}:** {MEANINGS[group]}", counted(size, "patient"))
+            st.caption(f"{visits:.1f} visits on average. Mean risk within {escape(words.duration(horizon))}:")
+            pairs = zip(rows["cause"].map(words.cause_label), rows["mean_risk"], strict=True)
+            st.text("\n".join(f"{capital(cause)}: {percent(risk)}" for cause, risk in pairs))
 with checks:
     st.markdown("**Is it more than noise?**\n" + "".join(f"\n- {line}" for line in noise_checks(groups)))
 

@@ -63,25 +63,15 @@ with curves:
     show_figure(dependence_figure(curve, words.covariate(name), model.card.training.covariates[name], words, colours))
 sample_note(influence.patients, workspace.cohort)
 
-covariates = [words.covariate(name) for name in ranking["covariate"]]
-points = st.column_config.NumberColumn(format="%+.1f")
-shown = pd.DataFrame(
-    {
-        "Cause": ranking["cause"].map(words.cause_label).map(capital),
-        "Rank": ranking["rank"],
-        "Covariate": [covariate.label for covariate in covariates],
-        RANGES[0]: list(map(range_words, covariates, ranking["from"], ranking["to"])),
-        "Change (points)": 100 * ranking["change"],
-        RANGES[1]: list(map(range_words, covariates, ranking["from_5"], ranking["to_95"])),
-        "Change there (points)": 100 * ranking["change_5_to_95"],
-    }
-)
-table_with_download(
-    ranking,
-    "influence.csv",
-    shown[ranking["cause"] == cause],
-    column_config={"Change (points)": points, "Change there (points)": points},
-)
+covariates = [words.covariate(name) for name in rows["covariate"]]
+shown = pd.DataFrame({"Rank": rows["rank"], "Covariate": [covariate.label for covariate in covariates]})
+changes = ("Change in risk (points)", "Change over that range (points)")
+for central, heading, change in zip((False, True), RANGES, changes, strict=True):
+    ends = for_cause(ranking, cause, central)
+    shown[heading] = list(map(range_words, covariates, ends["from"], ends["to"]))
+    shown[change] = 100 * ends["change"]
+signed = dict.fromkeys(changes, st.column_config.NumberColumn(format="%+.1f"))
+table_with_download(ranking, "influence.csv", shown, column_config=signed)
 with st.expander("The curve's figures"):
     table_with_download(curve, "partial-dependence.csv")
 with st.expander("How this is worked out"):

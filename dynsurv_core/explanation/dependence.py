@@ -21,6 +21,7 @@ MOST_VISITS = 1_000_000
 """Over all copies of the cohort. Beyond this, patients are sampled."""
 FEWEST_SAMPLED = 30
 CELLS_AT_ONCE = 2_000_000
+WHOLE, CENTRAL, LEVELS = ("change", "from", "to"), ("change_5_to_95", "from_5", "to_95"), ("from_level", "to_level")
 
 
 class Setting(NamedTuple):
@@ -56,23 +57,24 @@ class Influence(Dependence):
     card: Card
 
     def ranking(self, horizon: float, central: bool = False) -> pd.DataFrame:
-        """`cause, rank, covariate, change, from, to`, and `change_5_to_95, from_5, to_95` for the central range.
+        """`cause, rank, covariate`, `change, from, to`, the same for the central range, and `from_level, to_level`.
 
         A change is the risk at `to` less the risk at `from`, so plus means "raises the risk". The order is by the
         size of `change` or, if `central`, of `change_5_to_95`. Categories run from the lowest risk to the highest.
         """
-        rows, card = [], self.card
+        rows = []
         for index, cause in enumerate(self.causes):
             risk = dict(zip(self.settings, self.risks[:, index, self.horizons.index(horizon)], strict=True))
-            for name, profile in sorted(card.training.covariates.items()):
-                row: list[object] = [cause, name]
-                for values in (_ends(card, name, 0, 100), _ends(card, name, 5, 95)):
-                    risks = [risk[Setting(name, value)] for value in values]
-                    low, high = (int(np.argmin(risks)), int(np.argmax(risks))) if profile.levels else (0, -1)
-                    row += [risks[high] - risks[low], values[low], values[high]] if values else [0.0, None, None]
+            for name, profile in sorted(self.card.training.covariates.items()):
+                row = {"cause": cause, "covariate": name, "change": 0.0, "change_5_to_95": 0.0}
+                for (change, *ends), percents in ((WHOLE, (0, 100)), (CENTRAL, (5, 95))):
+                    points = [(risk[Setting(name, value)], value) for value in _ends(self.card, name, *percents)]
+                    if points:
+                        low, high = (min(points), max(points)) if profile.levels else points
+                        row[change] = high[0] - low[0]
+                        row |= zip(LEVELS if profile.levels else ends, (low[1], high[1]), strict=True)
                 rows.append(row)
-        columns = ["cause", "covariate", "change", "from", "to", "change_5_to_95", "from_5", "to_95"]
-        table = pd.DataFrame(rows, columns=columns)
+        table = pd.DataFrame(rows, columns=["cause", "covariate", *WHOLE, *CENTRAL, *LEVELS])
         size = table["change_5_to_95" if central else "change"].abs()
         table.insert(1, "rank", size.groupby(table["cause"]).rank(method="first", ascending=False).astype(int))
         return table.take(np.lexsort((table["rank"], pd.factorize(table["cause"])[0]))).reset_index(drop=True)
@@ -111,10 +113,13 @@ def dependence_curve(
 
 
 def for_cause(ranking: pd.DataFrame, cause: str, central: bool = False) -> pd.DataFrame:
-    """One cause's `cause, covariate, change, from, to`, over the whole range or the central one."""
-    columns = ["change_5_to_95", "from_5", "to_95"] if central else ["change", "from", "to"]
-    rows = ranking.loc[ranking["cause"] == cause, ["cause", "covariate", *columns]]
-    return rows.set_axis(["cause", "covariate", "change", "from", "to"], axis="columns")
+    """One cause's `cause, rank, covariate, change, from, to`, over either range; the ends are numbers or levels."""
+    rows, (change, *ends) = ranking[ranking["cause"] == cause], CENTRAL if central else WHOLE
+    start, end = (
+        rows[level].astype(object).where(rows[level].notna(), rows[number])
+        for level, number in zip(LEVELS, ends, strict=True)
+    )
+    return rows[["cause", "rank", "covariate"]].assign(**{"change": rows[change], "from": start, "to": end})
 
 
 def _ends(card: Card, name: str, low: int, high: int) -> Sequence[float | str]:

@@ -77,13 +77,14 @@ def trajectory(model: Model, cohort: Cohort, patient_id: str, horizon: float, vi
 
 
 def opening_patient(model: Model, cohort: Cohort, horizon: float) -> str:
-    """One worth a first look: new to the model, still at risk, with several visits over which the risk has moved."""
+    """One worth a first look: new to the model, still at risk, with several visits over which the risk has risen."""
     seen = model.has_seen(cohort)
     if seen is not None and not seen.all():
         cohort = cohort.take(~seen)
     cohort = cohort.sample(CANDIDATES)
     risk, starts = model.predict_every_visit(cohort, [horizon]).sum(axis=(1, 2)), cohort.bounds[:-1]
-    moved = np.maximum.reduceat(risk, starts) - np.minimum.reduceat(risk, starts)
+    latest = risk[cohort.bounds[1:] - 1]
+    moved = (latest - np.minimum.reduceat(risk, starts)) * (1 - latest)  # A foregone conclusion shows less.
     within_follow_up = cohort.landmarks + horizon <= model.card.training.last_known[99]
     at_risk = ~cohort.outcomes["event"].isin(cohort.causes).to_numpy()
     return cohort.ids[np.lexsort((moved, np.minimum(cohort.visit_counts, 5), within_follow_up, at_risk))[-1]]

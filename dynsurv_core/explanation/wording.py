@@ -35,7 +35,8 @@ def range_words(covariate: Covariate, start: float | str | None, end: float | st
     """For example "0.3 → 41 mg/dL" or "no → yes"."""
     if start == end or pd.isna(start):
         return "no effect"
-    return f"{value_words(covariate, start)} → {value_words(covariate, end)} {covariate.unit}".strip()
+    unit = f"× {covariate.unit}" if covariate.unit.startswith("10") else covariate.unit
+    return f"{value_words(covariate, start)} → {value_words(covariate, end)} {unit}".strip()
 
 
 def risk_sentence(trajectory: Trajectory, words: Description) -> str:

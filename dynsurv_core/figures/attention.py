@@ -46,10 +46,14 @@ def odds_figure(binary: pd.DataFrame, words: Description) -> go.Figure:
 
 
 def weights_figure(groups: Groups) -> go.Figure:
-    """A row a patient, long-term first and then by number of visits; evenly thinned to `MOST_ROWS`."""
+    """A row a patient, long-term first and then by number of visits; evenly thinned to `MOST_ROWS`.
+
+    The shade is the weight as a multiple of an even share: the plain weight would mostly show the number of visits.
+    """
     order = np.lexsort((-groups.cohort.visit_counts, ~groups.long_term))
     order = order[np.linspace(0, len(order) - 1, min(len(order), MOST_ROWS)).astype(int)]
     weights, long_term = groups.by_visits_back(MOST_VISITS_BACK).take(order), groups.long_term[order].sum()
+    multiples = weights.to_numpy() * (groups.cohort.visit_counts[order, None] - 1)
     sizes, middles = (long_term, len(order) - long_term), ((long_term - 1) / 2, (long_term + len(order) - 1) / 2)
     ticks = {middle: group.capitalize() for group, size, middle in zip(GROUPS, sizes, middles, strict=True) if size}
     figure = new_figure(
@@ -60,14 +64,16 @@ def weights_figure(groups: Groups) -> go.Figure:
     )
     figure.update_yaxes(zeroline=False, title={"text": "One row a patient"})
     figure.add_heatmap(
-        z=weights.to_numpy(),
+        z=multiples,
+        customdata=weights.to_numpy(),
         x=weights.columns,
         text=[[inert(patient)] * weights.shape[1] for patient in weights.index],
         zmin=0,
+        zmax=max(2, np.nanpercentile(multiples, 99)),
         colorscale=[[0, translucent(ATTENTION, 0.06)], [1, translucent(ATTENTION, 1)]],
-        colorbar={"title": {"text": "Attention"}, "tickformat": ".0%", "thickness": 12},
+        colorbar={"title": {"text": "Attention"}, "ticksuffix": " × even", "thickness": 12},
         hoverongaps=False,
-        hovertemplate="Patient %{text}: %{z:.0%}<extra></extra>",
+        hovertemplate="Patient %{text}: %{customdata:.0%} of the attention<extra></extra>",
     )
     return figure.add_hline(long_term - 0.5, line={"color": NEUTRAL, "width": 2})
 

@@ -74,6 +74,7 @@ def _afresh(trajectory: Trajectory, words: Description, colours: dict[str, str])
             _lines(trajectory, curves, trajectory.spans)
             | {
                 "name": name,
+                "zorder": len(trajectory.causes) - index,
                 "line": {"color": colours[cause], "width": 2.6},
                 "hovertemplate": f"%{{y:.1%}} within %{{customdata:.3g}} {inert(words.time_unit)} of the visit",
             }
@@ -124,7 +125,7 @@ def _outcome(trajectory: Trajectory, words: Description, colours: dict[str, str]
     marker = {"symbol": "star", "size": 19, "color": colours.get(cause, NEUTRAL)}
     name = f"Event: {inert(words.cause_label(cause))}"
     star = {"x": [time], "y": [level], "mode": "markers", "marker": marker, "name": name, "hoverinfo": "name+x"}
-    return [key, star | {"cliponaxis": False}]
+    return [key, star | {"cliponaxis": False, "zorder": len(trajectory.causes) + 1}]
 
 
 def _covariate_panel(trajectory: Trajectory, covariate: Covariate) -> tuple[str, list[Trace], dict[str, Any]]:

@@ -15,10 +15,9 @@ def patient_picker(workspace: Workspace, horizon: float) -> str:
     ids, key = workspace.cohort.ids, workspace.key("patient")
     if key not in st.session_state:
         st.session_state[key] = opening_patient(workspace.model, workspace.cohort, horizon)
-    position = ids.get_loc(st.session_state[key])
 
     def step(by: int) -> None:
-        st.session_state[key] = ids[(position + by) % len(ids)]
+        st.session_state[key] = ids[(ids.get_loc(st.session_state[key]) + by) % len(ids)]
 
     def search() -> None:
         typed = st.session_state[f"{key}-search"].strip()
@@ -30,11 +29,11 @@ def patient_picker(workspace: Workspace, horizon: float) -> str:
     if len(ids) <= MOST_LISTED:
         st.selectbox("Patient", ids, key=key, persist_state="session", filter_mode="contains", width=200)
     else:
-        st.session_state[f"{key}-search"] = ids[position]
+        st.session_state[f"{key}-search"] = st.session_state[key]
         st.text_input("Patient", key=f"{key}-search", on_change=search, help="Type an id, or part of one.", width=200)
     st.button("Previous", on_click=step, args=(-1,))
     st.button("Next", on_click=step, args=(1,))
-    return ids[position]
+    return st.session_state[key]
 
 
 def _first_match(ids: pd.Index, typed: str) -> str | None:

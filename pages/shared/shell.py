@@ -45,7 +45,7 @@ def start_page(title: str, needs: tuple[Need, ...] = ()) -> Workspace:
         _show_jobs(workspace)
     heading.title(title, anchor=False, width="content")
     heading.caption(
-        f"Cohort: **{escape(workspace.cohort.description.name)}**, {len(workspace.cohort):,} patients · "
+        f"Cohort: **{escape(workspace.cohort.description.name)}**, {counted(len(workspace.cohort), 'patient')} · "
         f"Model: **{escape(workspace.model_name)}**",
         text_alignment="right",
     )

@@ -30,7 +30,8 @@ def training_panel(workspace: Workspace) -> None:
         minutes = 0
         if method_class(method).search_space and st.toggle("Search for better settings"):
             minutes = st.number_input("Minutes to search", 1, 240, 2)
-        settings = _settings(method, workspace)
+        with st.container(horizontal=True):
+            settings = _settings(method, workspace)
     if st.button("Train", type="primary", disabled=bool(job and job.running)):
         workspace.start(
             "train",
@@ -39,7 +40,7 @@ def training_panel(workspace: Workspace) -> None:
             then=partial(_use, workspace, cohort, validate),
             stale_with=(),
         )
-    if job:
+    if job and (job.running or (job.result and job.result.weights is workspace.model.weights)):
         st.fragment(_loss_curve, run_every=1 if job.running else None)(job)
 
 
@@ -61,6 +62,7 @@ def _settings(method: str, workspace: Workspace) -> dict[str, Any]:
     for name, schema in method_class(method).settings_class.model_json_schema()["properties"].items():
         default, kind = schema.get("default"), schema.get("anyOf", [schema])[0]
         shared = {"label": schema["title"].capitalize(), "help": schema.get("description"), "key": f"{method}-{name}"}
+        shared["width"] = 330 if kind["type"] == "array" else 160
         if "enum" in kind:
             value = st.selectbox(options=kind["enum"], index=kind["enum"].index(default), **shared)
         elif kind["type"] == "boolean":

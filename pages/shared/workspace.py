@@ -125,11 +125,12 @@ def current_workspace() -> Workspace:
         with st.spinner("Opening the sample cohort"):
             first = library.shipped()[0]
             st.session_state["workspace"] = Workspace(next(iter(SAMPLES.values())).cohort(), first.load(), first.name)
-    return _while_connected()
+    _cancel_jobs_on_leaving()
+    return st.session_state["workspace"]
 
 
 @st.cache_resource(scope="session", on_release=Workspace.cancel_jobs, show_spinner=False)
-def _while_connected() -> Workspace:
+def _cancel_jobs_on_leaving() -> Workspace:
     """Streamlit releases this when the tab is closed or reloaded, after which nobody could see or stop a job."""
     return st.session_state["workspace"]
 

@@ -30,7 +30,7 @@ def test_a_rare_condition_runs_from_no_to_yes_in_both_ranges():
 
 def test_a_category_is_one_row_from_its_safest_level_to_its_riskiest():
     ward = row(influence(MODEL, ONE, [2]).ranking(2), "relapse", "ward")
-    assert (ward["from"], ward["to"]) == ("c", "b")
+    assert (ward["from_level"], ward["to_level"]) == ("c", "b")
     assert ward["change"] == pytest.approx(risk(0.2, 0.12, 2) - risk(0.05, 0.12, 2), abs=1e-6)
 
 
@@ -64,7 +64,7 @@ def test_a_large_cohort_is_sampled():
 def test_an_empty_column_and_an_unseen_category_can_still_be_set():
     for ward in (np.nan, "new"):
         ranking = influence(MODEL, Cohort.from_tidy(visits(1).assign(ward=ward, dose=np.nan)), [2]).ranking(2)
-        assert row(ranking, "relapse", "ward")["to"] == "b"
+        assert row(ranking, "relapse", "ward")["to_level"] == "b"
         assert row(ranking, "death", "dose")["change"] > 0.2
 
 

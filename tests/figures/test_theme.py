@@ -45,7 +45,7 @@ def test_users_text_is_inert_in_every_figure():
         weights_figure(groups),
     ]
     for figure in figures:
-        text = str(figure.to_dict()).replace("%{z:", "")
+        text = str(figure.to_dict())
         assert "&lt;a&gt;" in text
         assert "<a>" not in text
         assert "%{z}" not in text

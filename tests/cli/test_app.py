@@ -1,0 +1,32 @@
+import pytest
+from click.testing import CliRunner
+from streamlit import config
+from streamlit.web import bootstrap
+
+from dynsurv_core.cli import main
+from dynsurv_core.files import BUNDLE
+
+
+@pytest.fixture
+def started(monkeypatch, tmp_path):
+    """Everything but the server itself runs, outside the checkout. Streamlit's settings are put back afterwards."""
+    scripts = []
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(config, "_config_options", None)
+    monkeypatch.setattr(config, "_main_script_path", None)
+    monkeypatch.setattr(bootstrap, "run", lambda script, *rest, **named: scripts.append(script))
+    return scripts
+
+
+def test_the_dashboard_stays_on_this_machine_whatever_the_environment_says(started):
+    environment = {"STREAMLIT_SERVER_ADDRESS": "0.0.0.0", "STREAMLIT_BROWSER_GATHER_USAGE_STATS": "true"}
+    assert CliRunner().invoke(main, ["app", "--port", "8765"], env=environment).exit_code == 0
+    assert started == [str(BUNDLE / "app.py")]
+    options = ("server.address", "server.port", "browser.gatherUsageStats", "client.disableDataExport")
+    assert [config.get_option(name) for name in options] == ["127.0.0.1", 8765, False, True]
+
+
+def test_no_command_opens_the_dashboard_without_asking_for_an_address(started):
+    result = CliRunner().invoke(main, [])
+    assert (result.exit_code, len(started)) == (0, 1)
+    assert "mail" not in result.output
