@@ -15,7 +15,7 @@ At = Sequence[float] | str | None
 
 
 def risk_table(model: Model, cohort: Cohort, horizons: Horizons, at: At = None) -> pd.DataFrame:
-    """`id, landmark, horizon, cause, risk` for everyone at risk: at each last visit, every visit, or named landmarks."""
+    """`id, landmark, horizon, cause, risk` for everyone at risk at the landmarks."""
     horizons = model.check_horizons(horizons)
     if isinstance(at, str):
         if at != EVERY_VISIT:

@@ -22,6 +22,15 @@ METHODS = {
     "dynamic-deephit": Method("Dynamic-DeepHit", "DynamicDeepHit", "The published recurrent network with attention."),
     "siamese": Method("Siamese network", "Siamese", "Learns to rank pairs of patients by their latest values."),
     "cox": Method("Cox", "Cox", "The classical regression on the latest values, one a cause."),
+    "fine-gray": Method("Fine-Gray", "FineGray", "A regression on each cause's cumulative incidence itself."),
+    "forest": Method("Random survival forest", "Forest", "Averages many decision trees on the latest values."),
+    "deepsurv": Method("DeepSurv", "DeepSurv", "Cox, with a network in place of the linear term."),
+    "deephit": Method("DeepHit", "DeepHit", "Dynamic-DeepHit without the history."),
+    "exponential": Method(
+        "Exponential network", "Exponential", "Reads the history, and gives one constant rate a cause."
+    ),
+    "joint": Method("Joint model", "Joint", "Follows a few markers' smooth trends, and links them to the events."),
+    "latent-class-joint": Method("Latent-class joint model", "LatentClassJoint", "Sorts patients by marker trends."),
 }
 
 

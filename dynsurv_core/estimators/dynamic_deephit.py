@@ -9,19 +9,22 @@ from torch import Tensor
 
 from dynsurv_core.concordance import concordance
 from dynsurv_core.errors import InputError
+from dynsurv_core.estimators import one_a_cause
 from dynsurv_core.estimators.hazards import exposure, hazards_from_risks, quantile_grid
 from dynsurv_core.estimators.histories import Histories
 from dynsurv_core.estimators.landmarks import Episodes, Followed, Landmarks
 from dynsurv_core.estimators.losses import likelihood_loss, ranking_loss, weighted_mean
-from dynsurv_core.estimators.model import Weights
 from dynsurv_core.estimators.masses import masses_of, starting_logits
+from dynsurv_core.estimators.model import Weights
 from dynsurv_core.estimators.networks import tensor, weights_of
 from dynsurv_core.estimators.recurrent import Feed, RecurrentModel, RecurrentNetwork, RecurrentSettings
 from dynsurv_core.estimators.training import batches, learns_from, steps_for, train
 from dynsurv_core.progress import Progress
 
+MOST_LANDMARKS = 400_000
 
-class DeepHitSettings(RecurrentSettings):
+
+class DynamicDeepHitSettings(RecurrentSettings):
     intervals: int = Field(16, ge=1, le=200)
     dropout: float = Field(0.3, ge=0, le=0.9)
     learning_rate: float = Field(0.005, gt=0, le=10)
@@ -34,13 +37,15 @@ class DeepHitSettings(RecurrentSettings):
     early_stopping: bool = True
     landmarks: Literal["drawn", "last-visit"] = "drawn"
     """The paper trains at last visits, which only hindsight tells from the others."""
+    cause_specific: bool = False
+    """One whole network a cause, each taking the other causes for censoring."""
     masks: Literal["safe", "all"] = "safe"
     """The paper feeds every mask; "safe" withholds those of covariates whose blanks predict the outcome."""
 
 
 class DynamicDeepHit(RecurrentModel):
     method = "dynamic-deephit"
-    settings_class = DeepHitSettings
+    settings_class = DynamicDeepHitSettings
     search_space = {  # noqa: RUF012
         "cell": ("gru", "lstm"),
         "activation": ("silu", "relu", "tanh"),
@@ -54,8 +59,8 @@ class DynamicDeepHit(RecurrentModel):
     sees_latest_state = False
 
     def _build(self, generator: torch.Generator) -> RecurrentNetwork:
-        inputs, causes = len(self.columns) + len(self._masked()), len(self.causes)
-        return self._assemble(inputs, causes * len(self.grid) + 1, causes, generator)
+        inputs = len(self.columns) + len(self._masked())
+        return self._assemble(inputs, self._output_count(), len(self.causes), generator)
 
     def _masked(self) -> list[int]:
         """A covariate that was never blank in training has no mask: the network could not learn what it means."""
@@ -73,15 +78,19 @@ class DynamicDeepHit(RecurrentModel):
         )
 
     def _fit(self, followed: Followed, rng: np.random.Generator, progress: Progress) -> Weights:
+        if not (self.settings.likelihood_weight or self.settings.ranking_weight):
+            raise InputError("Without the likelihood and the ranking loss, nothing teaches the risks. Keep one.")
+        if self.settings.cause_specific:
+            return one_a_cause.fit(self, followed, rng, progress)
         settings, followed = self.settings, followed.untied()
         steps = steps_for(settings, len(followed), 20, 160, 1500)
-        drawn = settings.landmarks == "drawn"
-        episodes = followed.draw(steps * settings.batch_size, rng) if drawn else followed.at_last_visits()
+        count = min(steps * settings.batch_size, MOST_LANDMARKS)
+        episodes = followed.draw(count, rng) if settings.landmarks == "drawn" else followed.at_last_visits()
         event_times = episodes.remaining[episodes.cause > 0]
         grid = quantile_grid(event_times, settings.intervals)
         self.weights = {"grid": grid, "ends": np.append(grid[1:], event_times.max())}
         network, draws = self._untrained(rng), batches(episodes, settings.batch_size, rng)
-        network.output.bias.data[:] = starting_logits(episodes, len(self.causes), self.weights["ends"])
+        network.output.bias.data[:] = self._starting_outputs(episodes)
         learns = learns_from(followed.fifths(rng)[episodes.patient], settings.members)
         judged = rng.choice(len(episodes), min(len(episodes), max(len(followed), 1500), 10_000), replace=False)
 
@@ -92,10 +101,6 @@ class DynamicDeepHit(RecurrentModel):
         def held_out_score() -> np.ndarray:
             return self._concordance(network, followed.histories, episodes.take(judged), ~learns[:, judged])
 
-        if not (settings.likelihood_weight or settings.ranking_weight):
-            raise InputError(
-                "Without the likelihood and the ranking loss, nothing teaches the risks. Keep one of them."
-            )
         train(network, next_loss, steps, settings, progress, held_out_score if settings.early_stopping else None)
         return self.weights | weights_of(network)
 
@@ -103,7 +108,7 @@ class DynamicDeepHit(RecurrentModel):
         """Equation 6 and the L1 penalty, for each member."""
         settings = self.settings
         outputs, loss = self._run_batch(network, histories, batch, learns)
-        masses, passed = masses_of(outputs, len(self.causes)), tensor(self._passed(batch.remaining))
+        masses, passed = self._masses(outputs), tensor(self._passed(batch.remaining))
         likelihood = likelihood_loss(masses, tensor(batch.events(len(self.causes), self.grid)), passed)
         loss = loss + settings.likelihood_weight * weighted_mean(likelihood, tensor(learns))
         for cause in range(len(self.causes)):
@@ -120,7 +125,7 @@ class DynamicDeepHit(RecurrentModel):
     ) -> np.ndarray:
         """Equation 10 on each member's held-out patients, with the causes weighted by their events."""
         horizon = self.grid[len(self.grid) * 2 // 3] or self.weights["ends"][0]
-        masses = masses_of(self._run_scattered(network, histories, episodes), len(self.causes))
+        masses = self._masses(self._run_scattered(network, histories, episodes))
         risks = masses.numpy() @ self._passed(np.array([horizon]))[0]
         cases = (episodes.cause[:, None] == 1 + np.arange(len(self.causes))) & (episodes.remaining <= horizon)[:, None]
         scores = []
@@ -136,5 +141,26 @@ class DynamicDeepHit(RecurrentModel):
         return np.minimum(exposure(time, self.grid) / (self.weights["ends"] - self.grid), 1)
 
     def _hazards(self, histories: Histories, landmarks: Landmarks) -> np.ndarray:
-        masses = masses_of(self._run(self.network, histories, landmarks)[0], len(self.causes))
-        return hazards_from_risks(masses.mean(dim=0).numpy().cumsum(axis=2, dtype=float), self.weights["ends"])
+        if self.settings.cause_specific:
+            return one_a_cause.hazards(self, histories, landmarks)
+        return self._hazards_of(self._run(self.network, histories, landmarks)[0])
+
+    def _attention(self, histories: Histories) -> np.ndarray:
+        if self.settings.cause_specific:
+            return np.concatenate([each._attention(histories) for each in one_a_cause.parts(self)])
+        return super()._attention(histories)
+
+    # The output layer, which the method `exponential` replaces.
+
+    def _output_count(self) -> int:
+        return len(self.causes) * len(self.grid) + 1
+
+    def _starting_outputs(self, episodes: Episodes) -> Tensor:
+        return starting_logits(episodes, len(self.causes), self.weights["ends"])
+
+    def _masses(self, outputs: Tensor) -> Tensor:
+        return masses_of(outputs, len(self.causes))
+
+    def _hazards_of(self, outputs: Tensor) -> np.ndarray:
+        risks = self._masses(outputs).mean(dim=0).numpy().cumsum(axis=2, dtype=float)
+        return hazards_from_risks(risks, self.weights["ends"])

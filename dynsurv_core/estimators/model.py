@@ -69,7 +69,8 @@ class Model(ABC):
         """(landmarks, causes, intervals), from `self.weights`."""
 
     def _attention(self, histories: Histories) -> np.ndarray:
-        raise InputError(f"The method {self.method} has no attention. Train a dynamic-hazard or dynamic-deephit model.")
+        """As `attention`, for a method that `has_attention`."""
+        raise NotImplementedError
 
     def fit(self, cohort: Cohort, progress: Progress = unwatched) -> Self:
         """A new, fitted model with these settings. A fit that fails or is cancelled therefore spoils nothing."""
@@ -128,6 +129,8 @@ class Model(ABC):
 
         A patient's weights sum to 1 over the earlier visits; the last visit's own weight is 0.
         """
+        if not self.has_attention:
+            raise InputError(f"The method {self.method} has no attention. Train dynamic-hazard or dynamic-deephit.")
         return np.concatenate([self._attention(self.histories(batch)) for batch in self._batches(cohort)], axis=1)
 
     @property

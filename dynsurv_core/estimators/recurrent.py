@@ -47,6 +47,8 @@ class RecurrentNetwork(nn.Module):
 class RecurrentModel(NetworkModel[RecurrentNetwork]):
     has_attention = True
     sees_latest_state: bool
+    earlier_visits = REACH
+    """How many visits before the latest a landmark brings to training."""
 
     @abstractmethod
     def _feed(self, histories: Histories) -> Feed: ...
@@ -77,7 +79,7 @@ class RecurrentModel(NetworkModel[RecurrentNetwork]):
         self, network: RecurrentNetwork, histories: Histories, landmarks: Landmarks, learns: np.ndarray
     ) -> tuple[Tensor, Tensor]:
         """For training: the outputs, and each member's weighted step-ahead loss on the landmarks it `learns` from."""
-        recent = histories.up_to(landmarks.visit, REACH + 1)
+        recent = histories.up_to(landmarks.visit, self.earlier_visits + 1)
         outputs, encoding = self._run(network, recent, Landmarks(recent.last, landmarks.time))
         later, columns = np.flatnonzero(recent.position), self._forecast_columns()
         gaps = tensor(in_gaps(recent.gap_before[later, None], self.card.training)).expand(len(outputs), -1, -1)
@@ -91,7 +93,7 @@ class RecurrentModel(NetworkModel[RecurrentNetwork]):
         """The outputs at landmarks that are scattered over a cohort too large to encode whole."""
         outputs = []
         for rows in np.array_split(np.arange(len(landmarks)), 1 + len(landmarks) // SCORED_AT_ONCE):
-            recent = histories.up_to(landmarks.visit[rows], REACH + 1)
+            recent = histories.up_to(landmarks.visit[rows], self.earlier_visits + 1)
             outputs.append(self._run(network, recent, Landmarks(recent.last, landmarks.time[rows]))[0])
         return torch.cat(outputs, dim=1)
 

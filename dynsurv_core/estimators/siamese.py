@@ -47,10 +47,9 @@ class Siamese(NetworkModel[nn.Sequential]):
     def _build(self, generator: torch.Generator) -> nn.Sequential:
         settings, outputs = self.settings, len(self.causes) * len(self.grid) + 1
         widths = [len(self.columns) + CLOCK_INPUTS, *[settings.width] * settings.layers]
-        return nn.Sequential(
-            FeedForward(settings.members, widths, "selu", settings.dropout, generator),
-            Dense(settings.members, settings.width, outputs, generator, gain=0.02),
-        )
+        output = Dense(settings.members, settings.width, outputs, generator, gain=0.02)
+        output.bias.data[..., -1] = np.log(outputs) + 2  # Small risks at first keep the steep sigmoids in play.
+        return nn.Sequential(FeedForward(settings.members, widths, "selu", settings.dropout, generator), output)
 
     def _fit(self, followed: Followed, rng: np.random.Generator, progress: Progress) -> Weights:
         settings, followed = self.settings, followed.untied()
@@ -60,14 +59,13 @@ class Siamese(NetworkModel[nn.Sequential]):
         events = episodes.events(len(self.causes), self.grid)
         learns = learns_from(followed.fifths(rng)[episodes.patient], settings.members)
         network, pairs = self._untrained(rng), comparable_pairs(episodes, events, settings.batch_size, rng)
-        network[1].bias.data[..., -1] = np.log(events[0].size) + 2
 
         def next_loss() -> Tensor:
             left, right = next(pairs)
             risks, event = self._risks_of(network, inputs[np.append(left, right)]), tensor(events[left])
-            losses = siamese_loss(
-                *risks.chunk(2, dim=1), event.sum(2), event.sum(1), settings.alpha, settings.kappa, settings.beta
-            )
+            first, second = risks.chunk(2, dim=1)
+            cause, interval = event.sum(dim=2), event.sum(dim=1)
+            losses = siamese_loss(first, second, cause, interval, settings.alpha, settings.kappa, settings.beta)
             return weighted_mean(losses, tensor(learns[:, left] & learns[:, right]))
 
         train(network, next_loss, steps_for(settings, len(followed), 20, 300, 2000), settings, part(progress, 0, 0.95))

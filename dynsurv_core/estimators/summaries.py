@@ -22,9 +22,10 @@ def summary_layout(columns: tuple[Column, ...]) -> list[Summary]:
     """What each output of `summaries` holds."""
     numbers = [index for index, column in enumerate(columns) if not column.binary]
     changing = [index for index, column in enumerate(columns) if column.changing]
+    changing_numbers = [index for index in changing if not columns[index].binary]
     kinds = {"level": range(len(columns)), "below": numbers, "above": numbers}
     kinds |= dict.fromkeys(OF_ANY_CHANGING, changing)
-    kinds |= dict.fromkeys(OF_CHANGING_NUMBERS, [index for index in changing if not columns[index].binary])
+    kinds |= dict.fromkeys(OF_CHANGING_NUMBERS, changing_numbers)
     return [Summary(kind, index) for kind, indices in kinds.items() for index in indices]
 
 

@@ -98,7 +98,7 @@ class _Best:
         better = ~(scores < self.scores)
         self.scores, self.stale = np.where(better, scores, self.scores), 0 if better.any() else self.stale + 1
         for kept, live in zip(self.kept, self.live, strict=True):
-            kept[better] = live[better]
+            kept.copy_(torch.where(torch.as_tensor(better)[:, None, None], live, kept))
 
     def restore(self) -> None:
         for kept, live in zip(self.kept, self.live, strict=True):
