@@ -1,10 +1,12 @@
 """The models at hand: those that ship, and those that the user has saved in the data folder."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote
 
+import numpy as np
 import pandas as pd
 
 from dynsurv_core import store
@@ -98,11 +100,20 @@ def delete(entry: Entry) -> None:
         raise InputError(f"{entry.path} could not be deleted: {error.strerror}.") from error
 
 
+def same(model: Model, other: Model) -> bool:
+    return model.card == other.card and all(
+        np.array_equal(array, other.weights.get(name, ())) for name, array in model.weights.items()
+    )
+
+
 def copies(model: Model) -> list[Entry]:
-    """The entries whose files hold exactly this model."""
-    content = store.to_bytes(model)
-    at_hand = (entry for entry in (*saved(), *shipped()) if entry.path.is_file())
-    return [each for each in at_hand if each.path.stat().st_size == len(content) and each.path.read_bytes() == content]
+    """The entries whose files hold this model."""
+    found = []
+    for entry in (*saved(), *shipped()):
+        with suppress(InputError):
+            if same(model, entry.load()):
+                found.append(entry)
+    return found
 
 
 def update(old: Model, new: Model) -> None:

@@ -68,6 +68,7 @@ if differences.tests:
                 st.caption("There is none to compare.")
 
 st.subheader("The weights", anchor=False)
+st.caption("A row of one shade means that the model weighs all of that patient's earlier visits alike.")
 show_figure(weights_figure(groups))
 
 with st.expander("Tables"):

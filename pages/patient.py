@@ -58,6 +58,7 @@ with figure_tab:
         format_func=lambda name: words.covariate(name).label,
         max_selections=8,
         select_all=False,
+        wrap=True,
         key=key,
         persist_state="session",
     )

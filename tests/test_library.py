@@ -47,8 +47,9 @@ def test_a_damaged_file_is_listed_and_can_be_deleted(model):
     assert library.saved() == []
 
 
-def test_a_shipped_model_cannot_be_deleted():
+def test_a_shipped_model_is_known_as_kept_and_cannot_be_deleted():
     entry = library.shipped()[0]
+    assert library.copies(entry.load()) == [entry]
     with pytest.raises(InputError, match="cannot be deleted"):
         library.delete(entry)
     assert entry.path.is_file()

@@ -30,12 +30,13 @@ def training_panel(workspace: Workspace) -> None:
         minutes = 0
         if method_class(method).search_space and st.toggle("Search for better settings"):
             minutes = st.number_input("Minutes to search", 1, 240, 2)
-        with st.container(horizontal=True):
-            settings = _settings(method, workspace)
+        by_hand = st.toggle("Change the method's settings")
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            settings = _settings(method, workspace) if by_hand else {}
     if st.button("Train", type="primary", disabled=bool(job and job.running)):
         workspace.start(
             "train",
-            "Training",
+            f"Training a {METHODS[method].label} model",
             lambda progress: train(cohort, method, settings, search_seconds=60 * minutes, progress=progress),
             then=partial(_use, workspace, cohort, validate),
             stale_with=(),
@@ -46,9 +47,10 @@ def training_panel(workspace: Workspace) -> None:
 
 def _use(workspace: Workspace, cohort: Cohort, validate: bool, model: Model) -> None:
     workspace.use_model(model, library.model_name(model.method, cohort.description.name))
+    st.toast("The new model is ready, and in use.")
     if validate:
         work, keep = partial(validated, model, cohort), partial(workspace.keep_validation, model)
-        workspace.start("validate", "The new model is in use. Validation", work, then=keep, stale_with=())
+        workspace.start("validate", "Validating the new model", work, then=keep, stale_with=())
 
 
 def _loss_curve(job: Job[Model]) -> None:

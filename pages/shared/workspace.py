@@ -7,7 +7,7 @@ from typing import Any, ParamSpec, TypeVar
 
 import streamlit as st
 
-from dynsurv_core import library, store
+from dynsurv_core import library
 from dynsurv_core.cohort import Cohort
 from dynsurv_core.description import UNKNOWN_UNIT, Covariate, Description
 from dynsurv_core.estimators.model import Model
@@ -20,7 +20,7 @@ from pages.shared.jobs import Job, Subject
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
-QUICK_VISITS = 120_000
+QUICK_VISITS = 250_000
 """How many visits a page may put through a model while the user waits."""
 
 
@@ -49,7 +49,7 @@ class Workspace:
 
     def keep_validation(self, model: Model, validated: Model) -> None:
         """Put `validated` wherever `model` is, in use or saved. Its risks are the same, so no page is reset."""
-        if store.to_bytes(self.model) == store.to_bytes(model):
+        if library.same(self.model, model):
             self.model = validated
         library.update(model, validated)
 
