@@ -26,3 +26,5 @@ class Reading(Record):
     drop: tuple[str, ...] = ()
     missing_codes: dict[str, tuple[float, ...]] = {}  # noqa: RUF012 (pydantic copies defaults)
     """By covariate, the numbers that stand for "missing"."""
+    with_stray_text: tuple[str, ...] = ()
+    """Columns of numbers in which some text, such as "haemolysed", was read as missing."""

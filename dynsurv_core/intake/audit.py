@@ -1,0 +1,134 @@
+"""What could mislead a model that is trained on this cohort. Nothing here changes the cohort."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from dynsurv_core.cohort import Cohort
+from dynsurv_core.intake import names
+from dynsurv_core.intake.blanks import weigh_blanks
+from dynsurv_core.intake.findings import Finding, Level, counted, examples
+
+ENOUGH_EVENTS = 30
+SCARCE_EVENTS = 10
+SAMPLE = 20_000
+
+
+def audit(cohort: Cohort) -> Iterator[Finding]:
+    yield from _events(cohort)
+    yield from _blanks(cohort)
+    yield from _redundant(cohort)
+    sample = cohort.sample(max(SAMPLE * len(cohort) // len(cohort.visits), 1))
+    for covariate in cohort.covariates:
+        if covariate.kind == "numeric" and sample.visits[covariate.name].count() >= 20:
+            yield from _mixed_units(sample, covariate.name) or _wild(cohort, sample, covariate.name)
+
+
+def _events(cohort: Cohort) -> Iterator[Finding]:
+    counts = cohort.outcomes["event"].value_counts()
+    if counts.empty:
+        yield Finding(
+            Level.NOTE, "There are no outcomes, so a model can predict for this cohort but not learn from it."
+        )
+    elif not cohort.causes:
+        yield Finding(Level.SERIOUS, "No patient had an event, so no model can be trained. Check the outcome column.")
+    if not cohort.covariates:
+        yield Finding(Level.SERIOUS, "There is no covariate to learn from. Add columns of measurements.")
+    for cause in cohort.causes:
+        if counts[cause] < ENOUGH_EVENTS:
+            yield Finding(
+                Level.SERIOUS if counts[cause] < SCARCE_EVENTS else Level.CAUTION,
+                f'"{cause}" has only {counted(counts[cause], "event")}, too few for reliable risks of it. '
+                "Add patients, or join it to a related cause.",
+            )
+
+
+def _blanks(cohort: Cohort) -> Iterator[Finding]:
+    for each in weigh_blanks(cohort):
+        rate = f"{each.rate_ratio:.0f}" if each.rate_ratio >= 10 else f"{each.rate_ratio:.2g}"
+        yield Finding(
+            Level.CAUTION,
+            f'Blanks in "{each.covariate}" predict the outcome: {each.observed:,} of its '
+            f'{counted(each.blank_visits, "blank visit")} were the last before "{each.cause}", {rate} times the rate '
+            "after a recorded value. Training does not let a blank here count as a sign in itself.",
+            each.covariate,
+        )
+
+
+def _redundant(cohort: Cohort) -> Iterator[Finding]:
+    seen: dict[int, str] = {}
+    for covariate in cohort.covariates:
+        name, column = covariate.name, cohort.visits[covariate.name]
+        values = (column.cat.codes.where(column.notna()) if covariate.kind == "categorical" else column).to_numpy(float)
+        low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+        if np.isnan(low):
+            yield Finding(Level.NOTE, f'"{name}" is empty, so a model learns nothing from it.', name)
+        elif low == high:
+            yield Finding(Level.NOTE, f'"{name}" is constant, so a model learns nothing from it.', name)
+        elif (twin := seen.setdefault(hash(values.tobytes()), name)) != name:
+            message = f'"{name}" duplicates "{twin}", and the two will share one influence. Leave one out (--drop).'
+            yield Finding(Level.CAUTION, message, name)
+
+
+def _wild(cohort: Cohort, sample: Cohort, name: str) -> list[Finding]:
+    """Far from the middle nine tenths; for a skewed measurement, far on a log scale too."""
+    values = cohort.visits[name].to_numpy()
+    low, middle, high = np.nanpercentile(sample.visits[name], [5, 50, 95])
+    if high - low < 1e-100 or low == middle:
+        return []
+    floor, ceiling = low - 4 * (high - low), high + 4 * (high - low)
+    if low > 0:
+        stretch = min(high / low, 1e6)
+        floor, ceiling = max(floor, low / max(stretch**2, 5)), max(ceiling, high * stretch)
+    if not (wild := (values < floor) | (values > ceiling)).any():
+        return []
+    worst = values[wild][np.abs(values[wild] - middle).argmax()]
+    message = (
+        f'"{name}" has {counted(wild.sum(), "wild value")}, such as {worst:.6g} where nine in ten lie between '
+        f"{low:.4g} and {high:.4g} ({examples(cohort.visits['id'][wild])}). They were kept; check for typing errors."
+    )
+    return [Finding(Level.CAUTION, message, name)]
+
+
+def _mixed_units(sample: Cohort, name: str) -> list[Finding]:
+    """Two clusters far apart on a log scale, sites that differ by a factor, or patients who jump by one."""
+    visits = sample.visits[sample.visits[name] > 0]
+    if len(visits) < 0.98 * sample.visits[name].count() or visits[name].nunique() < 15:
+        return []
+    logs = np.log(visits[name])
+    if not (sign := _two_clusters(np.sort(logs)) or _sites_differ(logs, visits) or _jumps(logs, visits["id"])):
+        return []
+    return [Finding(Level.SERIOUS, f'"{name}" may mix two units: {sign}. If so, convert it to one.', name)]
+
+
+def _two_clusters(logs: np.ndarray) -> str | None:
+    below = np.arange(1, len(logs))
+    sums = np.cumsum(logs)[:-1]
+    gaps = (logs.sum() - sums) / below[::-1] - sums / below
+    cut = (below * below[::-1] * gaps**2).argmax() + 1
+    low, high = logs[:cut], logs[cut:]
+    spread = min(low.std(), high.std()), max(low.std(), high.std())
+    # A change of unit leaves the spread of the logs as it was, unlike a heap of values at a detection limit.
+    alike = spread[0] > spread[1] / 3
+    if min(cut, len(high)) >= max(5, 0.03 * len(logs)) and alike and gaps[cut - 1] > max(np.log(2), 5.5 * spread[1]):
+        return f"{len(high) / len(logs):.0%} of its values lie near {np.exp(high.mean()):.3g}, the rest near {np.exp(low.mean()):.3g}"
+    return None
+
+
+def _sites_differ(logs: pd.Series, visits: pd.DataFrame) -> str | None:
+    for site in names.best([names.SITE], list(visits)):
+        levels = logs.groupby(visits[site]).agg(["median", "size"]).query("size >= 20")["median"]
+        if len(levels) > 1 and (factor := np.exp(levels.max() - levels.min())) > 5:
+            return (
+                f'it is {factor:.0f} times as high where "{site}" is {levels.idxmax()} as where it is {levels.idxmin()}'
+            )
+    return None
+
+
+def _jumps(logs: pd.Series, ids: pd.Series) -> str | None:
+    steps = logs.diff().abs()[ids.eq(ids.shift())]
+    jumps = steps[steps > np.log(8)]
+    if len(jumps) >= max(5, 0.03 * len(steps)) and len(jumps) > steps.between(np.log(3), np.log(8)).sum():
+        return f"it jumps about {np.exp(jumps.median()):.0f}-fold between visits ({examples(ids[jumps.index])})"
+    return None

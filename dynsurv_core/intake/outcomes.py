@@ -1,0 +1,109 @@
+"""One outcome a patient, from however many rows and columns speak of it."""
+
+import numpy as np
+import pandas as pd
+
+from dynsurv_core.cohort import CENSORED
+from dynsurv_core.intake import names
+from dynsurv_core.intake.clock import Clock
+from dynsurv_core.intake.events import NOBODY, as_trained, read_events
+from dynsurv_core.intake.findings import Ambiguity, counted, examples, quoted
+from dynsurv_core.intake.job import Job
+from dynsurv_core.intake.outcome_columns import OutcomeColumns
+from dynsurv_core.intake.outcome_rows import last_visits, one_end, one_event, settled
+from dynsurv_core.intake.patients import ID
+from dynsurv_core.intake.reshape import TIME
+from dynsurv_core.intake.text import flags
+
+
+def read_outcomes(table: pd.DataFrame, columns: OutcomeColumns, clock: Clock, job: Job) -> pd.DataFrame:
+    """`event_time` and `event` by id, both blank where either is unknown."""
+    patient, ids = pd.factorize(table[ID])
+    rows = pd.DataFrame({"patient": patient, "row": table.index, "time": clock.times[TIME]})
+    rows["end"] = clock.times[columns.end] if columns.end else np.nan
+    if columns.event:
+        outcomes = _from_event_column(table, rows, ids, columns, clock, job)
+    elif columns.causes:
+        outcomes = _from_cause_columns(table, rows, ids, columns, clock, job)
+    else:
+        outcomes = pd.DataFrame({"event_time": [], "event": []})
+    outcomes = outcomes.reindex(range(len(ids))).set_axis(ids).astype({"event_time": float, "event": str})
+    unknown = outcomes.isna().any(axis=1)
+    if columns.all and unknown.any():
+        job.caution(
+            f"The outcome or its time is missing for {counted(unknown.sum(), 'patient')} ({examples(ids[unknown])}). "
+            "They get risks, but take no part in training or validation."
+        )
+    return outcomes.mask(unknown, axis=0)
+
+
+def _from_event_column(
+    table: pd.DataFrame, rows: pd.DataFrame, ids: pd.Index, columns: OutcomeColumns, clock: Clock, job: Job
+) -> pd.DataFrame:
+    ended = rows["end"].notna().groupby(rows["patient"]).transform("any").to_numpy()
+    rows["event"] = read_events(table, columns, ended, job).array
+    if job.learned["censored"] == (NOBODY,) and not job.asked.censored:
+        silent = ended & ~rows["event"].notna().groupby(rows["patient"]).transform("any")
+        if silent.any():
+            job.caution(
+                f'"{columns.event}" has no word for "no event", so its blanks were read as censored '
+                f"({counted(rows['patient'][silent].nunique(), 'patient')}: {examples(ids[rows['patient'][silent]])})."
+            )
+            rows.loc[silent, "event"] = CENSORED
+    if not columns.causes:
+        return settled(rows, ids, columns, list(table), job)
+
+    event = one_event(rows, ids, job)
+    end = one_end(rows, ids, columns.end, job) if columns.end else last_visits(rows, job).where(event == CENSORED)
+    causes = event[event != CENSORED].dropna().unique()
+    for cause in columns.causes:
+        own = [each for each in causes if names.same_cause(cause.name, names.key(each))]
+        unnamed = len(columns.causes) == 1 and not own
+        when = one_end(rows.assign(end=clock.times[str(cause.time)]), ids, str(cause.time), job)
+        matches = event.isin(causes if unnamed and names.means(cause.name, names.DEATH) else own) & when.notna()
+        last_contact = not columns.end or names.means(columns.end, names.LAST_CONTACT)
+        end = end.mask(matches & (last_contact | end.isna()), when)
+    return pd.DataFrame({"event_time": end, "event": event})
+
+
+def _from_cause_columns(
+    table: pd.DataFrame, rows: pd.DataFrame, ids: pd.Index, columns: OutcomeColumns, clock: Clock, job: Job
+) -> pd.DataFrame:
+    """The first cause to happen is the outcome."""
+    titles = as_trained(pd.Series([cause.name for cause in columns.causes]), job)
+    marks = {each.flag: flags(table[each.flag]) for each in columns.causes if each.flag}
+    job.note(f"Each cause has columns of its own ({quoted(columns.all)}); a patient's first is the outcome.")
+    if not any(cause.time for cause in columns.causes):
+        flagged = pd.DataFrame(marks).set_axis(list(titles), axis=1)
+        if (both := (flagged == 1).sum(axis=1) > 1).any():
+            raise Ambiguity(
+                f"More than one of {quoted(marks)} is set for {examples(ids[rows['patient'][both]])}, and no column "
+                "says which came first. Which is the outcome?",
+                "event",
+                marks,
+                "Name it with --event, or give each cause a time of its own.",
+            )
+        events = flagged.fillna(0).idxmax(axis=1).where((flagged == 1).any(axis=1), CENSORED)
+        rows["event"] = events.where(flagged.notna().any(axis=1)).astype(str)
+        return settled(rows, ids, OutcomeColumns(",".join(marks), end=columns.end), list(table), job)
+
+    end = one_end(rows, ids, columns.end, job) if columns.end else pd.Series(np.nan, range(len(ids)))
+    when, happened, known = pd.DataFrame(), pd.DataFrame(), end.notna() & (not marks)
+    for title, cause in zip(titles, columns.causes, strict=True):
+        own = one_end(rows.assign(end=clock.times[cause.time]), ids, cause.time, job) if cause.time else end
+        flag = pd.Series(marks[cause.flag]).groupby(rows["patient"]).max() if cause.flag else None
+        when[title], happened[title] = own, own.notna() if flag is None else flag == 1
+        known |= True if flag is None else flag.notna()
+    event_times, anything = when.where(happened), happened.any(axis=1)
+    first = event_times.min(axis=1).mask((happened & when.isna()).any(axis=1))
+    if (tied := event_times.eq(first, axis=0).sum(axis=1) > 1).any():
+        job.caution(
+            f"Two causes share one time for {counted(tied.sum(), 'patient')} ({examples(ids[tied])}). "
+            f"The one that comes first among {quoted(titles)} was taken; --event sets that order."
+        )
+    # A patient is known to be free of every cause only until the first of them stopped being followed.
+    censoring = when.min(axis=1).fillna(end)
+    if not columns.end and (censoring.isna() & ~anything).any():
+        censoring = censoring.fillna(last_visits(rows, job))
+    event = event_times.fillna(np.inf).idxmin(axis=1).where(anything, CENSORED).where(known | anything)
+    return pd.DataFrame({"event_time": first.where(anything, censoring), "event": event})

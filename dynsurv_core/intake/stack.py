@@ -1,0 +1,142 @@
+"""All tables as one, in which a row with a time is a visit and a row without one speaks of the patient."""
+
+import pandas as pd
+
+from dynsurv_core.errors import InputError
+from dynsurv_core.intake import names
+from dynsurv_core.intake.dates import holds_dates
+from dynsurv_core.intake.findings import Ambiguity, quoted
+from dynsurv_core.intake.job import Job
+from dynsurv_core.intake.limits import check_shape
+from dynsurv_core.intake.patients import ID, require_named
+from dynsurv_core.intake.reshape import TIME, gather_visits, result_columns, spread_results
+from dynsurv_core.intake.sources import table_name
+from dynsurv_core.intake.text import plain
+
+FOLLOW_UP = " follow-up"
+"""A column that is called "time" but holds the time of the outcome, as in R's `survival` package."""
+
+
+def stack(tables: list[pd.DataFrame], job: Job) -> pd.DataFrame:
+    tables = [_as_needed(gather_visits(table, job), job) for table in tables]
+    headings = [heading for table in tables for heading in table]
+    for role in ("time", "event_time", "event", "origin"):
+        require_named(f"--{role.replace('_', '-')}", getattr(job.asked, role), headings)
+    _require_overlap(tables, job)
+    parts, times, unmeasured = [], [], False
+    for table in tables:
+        table = _with_follow_up(table, job)
+        results = result_columns(table, job)
+        if time := _time_column(table, job, alone=len(tables) == 1, results=bool(results)):
+            times.append(time)
+            table = table.rename(columns={time: TIME})
+        if results:
+            table, unmeasured = _as_needed(spread_results(table, *results, job), job), True
+        parts.append(table)
+    if len({names.unit_of_time(time) for time in times} - {None}) > 1:
+        raise InputError(f"The visit times {quoted(times)} are in different units. Convert them to one.")
+    job.learned["time"] = ",".join(dict.fromkeys(times)) or None
+    table = _concatenated(parts) if len(parts) > 1 else parts[0]
+    # Where each result has a row, a test that was never done has no row and so no column.
+    absent = [name for name in job.needed if name not in table] if unmeasured else []
+    return table.reindex(columns=[*table, *absent]) if len(absent) < len(job.needed) else table
+
+
+def _as_needed(table: pd.DataFrame, job: Job) -> pd.DataFrame:
+    """Spell the headings as the model does."""
+    others = [heading for heading in table if heading not in job.needed]
+    alike = {name: names.named(name, others) for name in job.needed if name not in table}
+    return table.rename(columns={found[0]: name for name, found in alike.items() if len(found) == 1})
+
+
+def _with_follow_up(table: pd.DataFrame, job: Job) -> pd.DataFrame:
+    """A "time" that never changes, beside an outcome that has no other time, is the outcome's."""
+    free = job.free(table)
+    time = names.first(["time", "years|days|months|weeks|date|t"], free)
+    outcome = names.named(job.asked.event, table) or names.best([*names.EVENT, names.CAUSE], free)
+    if not time or time in names.named(job.asked.time, table) or job.asked.event_time:
+        return table
+    if names.best(names.EVENT_TIME, free) or any(_times_a_cause(heading) for heading in free):
+        return table
+    if job.like and names.named(job.remembered.time, [time]) and not names.named(job.remembered.event_time, [time]):
+        return table
+    if not (outcome and _one_a_patient(table, [time])):
+        return table
+    job.learned["event_time"] = time
+    return table.rename(columns={time: FOLLOW_UP})
+
+
+def _times_a_cause(heading: str) -> bool:
+    return names.means(names.timed_subject(heading) or "", names.CAUSE)
+
+
+def _time_column(table: pd.DataFrame, job: Job, alone: bool, results: bool) -> str | None:
+    if given := names.named(job.asked.time, table):
+        return given[0]
+    taken = [heading for role in ("event_time", "event") for heading in names.named(getattr(job.asked, role), table)]
+    free = [heading for heading in job.free(table) if heading not in taken]
+    if given := names.named(job.learned.get("time") or job.remembered.time, free):
+        return given[0]
+    single = table[ID].is_unique
+    found = names.best(names.TIME[:3] if single else names.TIME, free)
+    dated = [name for name in free if names.first(names.TIME[:3], [name]) and holds_dates(table[name], name)]
+    if found and dated and plain(table[found[0]].head(50)).str.fullmatch(r"\d\d?:\d\d.*").any():
+        found = dated  # "time" is the time of day.
+    if not found and alone and single:
+        found = [name for name in names.best([names.ENTRY], free) if holds_dates(table[name], name)]
+    if not found and names.best(["age_at_(?:event|exit|end|outcome)|(?:event|exit|end)_age"], free):
+        found = names.best(["age_at_visit|visit_age", "age"], free) if alone or not single else []
+    if len(found) == 1:
+        return found[0]
+    if not found and (single or _only_outcomes(table, job) or (not results and _one_a_patient(table, free))):
+        return None
+    choices = found or [heading for heading in table if not heading.startswith(" ")]
+    raise Ambiguity(
+        f"Which column of {table_name(table, job)} gives the time or date of each visit?",
+        "time",
+        choices,
+        f"Name it with --time; the {'candidates' if found else 'columns'} are {quoted(choices, 15)}.",
+    )
+
+
+def _only_outcomes(table: pd.DataFrame, job: Job) -> bool:
+    """A patient's second row in a table of outcomes is a second outcome, and is refused as such."""
+    return (
+        len(job.tables) > 1
+        and bool(names.best(names.EVENT[:2], list(table)))
+        and not table[ID].duplicated().mean() > 0.5
+    )
+
+
+def _one_a_patient(table: pd.DataFrame, columns: list[str]) -> bool:
+    return all(table[[ID, column]].dropna().drop_duplicates()[ID].is_unique for column in columns)
+
+
+def _require_overlap(tables: list[pd.DataFrame], job: Job) -> None:
+    """Files with the same columns may hold different patients; a file that adds columns must add them to someone."""
+    ids = [pd.Index(table[ID].unique()) for table in tables]
+    for table, own in zip(tables, ids, strict=True):
+        others = [(other, theirs) for other, theirs in zip(tables, ids, strict=True) if other is not table]
+        keys = set(map(names.key, table))
+        if others and not any(
+            2 * len(keys & set(map(names.key, other))) > len(keys) + 2 or own.isin(theirs).any()
+            for other, theirs in others
+        ):
+            raise InputError(
+                f"No patient of {table_name(table, job)} is in the other files: its ids look like {quoted(own[:2])} "
+                f"and theirs like {quoted(others[0][1][:2])}. Use the same ids, or name the columns with --id."
+            )
+
+
+def _concatenated(tables: list[pd.DataFrame]) -> pd.DataFrame:
+    spelling: dict[str, str] = {}
+    for number, table in enumerate(tables):
+        known = {heading: spelling.get(heading.casefold(), heading) for heading in table}
+        tables[number] = table.rename(columns={old: new for old, new in known.items() if new not in table})
+        spelling = {heading.casefold(): heading for heading in tables[number]} | spelling
+    check_shape("The files together", sum(map(len, tables)), len(spelling))
+    text = {heading for table in tables for heading in table if table[heading].dtype == "str"}
+    for table in tables:
+        for heading in text & set(table):
+            table[heading] = table[heading] if table[heading].dtype == "str" else plain(table[heading])
+    return pd.concat(tables)
