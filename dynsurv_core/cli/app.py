@@ -1,5 +1,8 @@
 """`dynsurv app`"""
 
+import runpy
+import sys
+
 import click
 
 
@@ -8,8 +11,6 @@ import click
 @click.option("--no-browser", is_flag=True, help="Print the address without opening it.")
 def app(port: int | None, no_browser: bool) -> None:
     """Open the dashboard, on this machine only."""
-    from streamlit.web import cli
-
     from dynsurv_core.files import BUNDLE
 
     # The rest is in .streamlit/config.toml. These are flags because a flag outranks the user's environment.
@@ -18,4 +19,6 @@ def app(port: int | None, no_browser: bool) -> None:
         flags.append(f"--server.port={port}")
     if no_browser:
         flags.append("--server.headless=true")
-    cli.main(["run", str(BUNDLE / "app.py"), *flags], prog_name="streamlit")
+    # As `python -m streamlit`, but in this process, so that stopping the command leaves no server behind.
+    sys.argv = ["streamlit", "run", str(BUNDLE / "app.py"), *flags]
+    runpy.run_module("streamlit", run_name="__main__")

@@ -35,7 +35,7 @@ class Workspace:
         """Whether the user has confirmed that this cohort is on this model's scale, though it looks otherwise."""
         self.jobs: dict[str, Job[Any]] = {}
         self._changes = 0
-        self._cached: Callable[..., Any] = lru_cache(maxsize=64)(operator.call)
+        self._cached: Any = lru_cache(maxsize=64)(operator.call)
 
     def use_cohort(self, cohort: Cohort) -> None:
         """Follow it with `st.rerun()`, unless in a callback: the top of the page has named the old cohort."""

@@ -12,6 +12,7 @@ def started(monkeypatch, tmp_path):
     """Everything but the server itself runs, outside the checkout. Streamlit's settings are put back afterwards."""
     scripts = []
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("sys.argv", ["dynsurv"])
     monkeypatch.setattr(config, "_config_options", None)
     monkeypatch.setattr(config, "_main_script_path", None)
     monkeypatch.setattr(bootstrap, "run", lambda script, *rest, **named: scripts.append(script))
