@@ -8,5 +8,5 @@ from pages.shared.shell import run_page
 TITLES = ("Patient", "Influence", "Attention", "Validation", "Data", "Models")
 
 st.set_page_config(layout="wide")
-paths = {title: BUNDLE / "pages" / f"{title.lower()}.py" for title in TITLES}
-run_page(st.navigation([st.Page(path, title=title) for title, path in paths.items() if path.exists()], position="top"))
+pages = [st.Page(BUNDLE / "pages" / f"{title.lower()}.py", title=title) for title in TITLES]
+run_page(st.navigation(pages, position="top"))

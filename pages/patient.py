@@ -1,5 +1,6 @@
 """What is this patient's risk, and how has it moved?"""
 
+import pandas as pd
 import streamlit as st
 
 from dynsurv_core.explanation.trajectory import trajectory
@@ -81,20 +82,21 @@ with figure_tab:
         )
 
 with visits_tab:
-    risks = risk_table(model, course.patient, [horizon], at="every-visit")
-    shown = course.patient.visits.drop(columns="id")
-    headings = {"time": f"{words.clock} ({words.time_unit})"} | {each.name: each.title for each in words.covariates}
+    days = [course.day(time) for time in course.times]
+    when = pd.DataFrame({"Visit": range(1, len(days) + 1), "Date": days, "time": course.times}).dropna(axis="columns")
+    clock = {"time": st.column_config.NumberColumn(f"{words.clock} ({words.time_unit})", format="%.2f")}
+    causes = {
+        f"risk of {cause}": st.column_config.NumberColumn(capital(words.cause_label(cause)), format="%.1f%%")
+        for cause in course.causes
+    }
     st.markdown(f"**Risk within {escape(words.duration(horizon))} of each visit**")
     table_with_download(
-        risks,
+        risk_table(model, course.patient, [horizon], at="every-visit"),
         "risks.csv",
-        risks[["landmark", "cause", "risk"]].assign(cause=risks["cause"].map(words.cause_label).map(capital)),
-        column_config={
-            "landmark": st.column_config.NumberColumn(headings["time"], format="%.2f"),
-            "cause": "Cause",
-            "risk": st.column_config.NumberColumn("Risk", format="percent", step=0.001),
-        },
+        when.join(pd.DataFrame(100 * course.risks, columns=list(causes))),
+        column_config=clock | causes,
         width="content",
     )
     st.markdown("**Measurements**")
-    table_with_download(course.patient.visits, "visits.csv", shown, column_config=headings)
+    titles = {covariate.name: covariate.title for covariate in words.covariates}
+    table_with_download(course.patient.visits, "visits.csv", column_config={"id": None, **clock, **titles})

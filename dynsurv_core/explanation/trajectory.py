@@ -1,6 +1,7 @@
 """One patient's risks from visit to visit: Fig. 4 of the Dynamic-DeepHit paper."""
 
 from dataclasses import dataclass
+from datetime import date
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,7 @@ import pandas as pd
 from dynsurv_core.cohort import CENSORED, Cohort
 from dynsurv_core.errors import InputError
 from dynsurv_core.estimators.model import Model
+from dynsurv_core.intake.names import DAYS_IN
 
 CURVE_POINTS = 60
 CANDIDATES = 300
@@ -48,6 +50,14 @@ class Trajectory:
     @property
     def had_event(self) -> bool:
         return self.outcome is not None and self.outcome[1] != CENSORED
+
+    def day(self, time: float) -> date | None:
+        """The date of a time on the patient's clock, if the file had dates."""
+        origins, days = self.patient.origins, DAYS_IN.get(self.patient.description.time_unit)
+        origin = None if origins is None else origins.get(self.patient.ids[0])
+        if days is None or pd.isna(origin):
+            return None
+        return (pd.Timestamp(origin) + pd.Timedelta(days=time * days)).round("h").date()
 
 
 def trajectory(model: Model, cohort: Cohort, patient_id: str, horizon: float, visits: int | None = None) -> Trajectory:

@@ -43,7 +43,8 @@ def risk_sentence(trajectory: Trajectory, words: Description) -> str:
     """The answer. After an event there is no current risk, so it gives the event."""
     if trajectory.outcome and trajectory.had_event:
         time, cause = trajectory.outcome
-        return f"Follow-up ended with {words.cause_label(cause)} ({_moment(time, words)}), so there is no current risk."
+        when = _moment(time, trajectory, words)
+        return f"Follow-up ended with {words.cause_label(cause)} ({when}), so there is no current risk."
     if trajectory.replay:
         return f"Replay of visit {len(trajectory.times)}: {_risks(trajectory, words)}."
     return f"{capital(_risks(trajectory, words))} of the latest visit."
@@ -51,7 +52,7 @@ def risk_sentence(trajectory: Trajectory, words: Description) -> str:
 
 def context_sentence(trajectory: Trajectory, words: Description) -> str:
     """When the risks were given, and what is known since."""
-    when = _moment(trajectory.times[-1], words)
+    when = _moment(trajectory.times[-1], trajectory, words)
     if trajectory.had_event:
         return f"At the last visit before it ({when}), the model gave {_risks(trajectory, words)}."
     if trajectory.replay:
@@ -113,5 +114,7 @@ def _risks(trajectory: Trajectory, words: Description) -> str:
     return f"{risks} within {words.duration(trajectory.horizon)}"
 
 
-def _moment(time: float, words: Description) -> str:
+def _moment(time: float, trajectory: Trajectory, words: Description) -> str:
+    if day := trajectory.day(time):
+        return f"{day.day} {day:%B %Y}"
     return f"{words.clock[:1].lower()}{words.clock[1:]}: {words.duration(time)}"

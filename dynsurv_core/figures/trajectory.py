@@ -62,12 +62,12 @@ def trajectory_figure(
 
 
 def _afresh(trajectory: Trajectory, words: Description, colours: dict[str, str]) -> list[Trace]:
-    """Solid while a prediction stood; faint from there to its horizon."""
-    traces = []
+    """Solid while a prediction stood; faint from there to its horizon, or to the event."""
+    traces, end = [], trajectory.times[-1] + trajectory.spans[-1]
     for index, cause in enumerate(trajectory.causes):
         name, curves = _name(cause, words), trajectory.curves[:, index]
         if len(curves) <= MOST_FAINT_CURVES:
-            faint = _lines(trajectory, curves, np.full(len(curves), trajectory.horizon))
+            faint = _lines(trajectory, curves, np.minimum(trajectory.horizon, end - trajectory.times))
             line = {"color": translucent(colours[cause], 0.25), "width": 1}
             traces.append({**faint, "line": line, "showlegend": False, "hoverinfo": "skip"})
         traces.append(

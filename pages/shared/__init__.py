@@ -8,7 +8,7 @@ table_with_download(ranking.table, "influence.csv")
 """
 
 from pages.shared.jobs import Job
-from pages.shared.shell import lacking, start_page
+from pages.shared.shell import check_fit, lacking, start_page
 from pages.shared.text import escape, plain_errors
 from pages.shared.widgets import horizon_picker, sample_note, show_figure, table_with_download
 from pages.shared.workspace import Workspace
@@ -16,6 +16,7 @@ from pages.shared.workspace import Workspace
 __all__ = [
     "Job",
     "Workspace",
+    "check_fit",
     "escape",
     "horizon_picker",
     "lacking",

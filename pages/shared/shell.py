@@ -52,7 +52,7 @@ def start_page(title: str, needs: tuple[Need, ...] = ()) -> Workspace:
     if "outcomes" in needs and workspace.cohort.outcomes["event"].isna().all():
         lacking("This page needs patients' outcomes, and this cohort has none.", Data="Load a cohort with outcomes")
     if "model" in needs:
-        _check_fit(workspace)
+        check_fit(workspace)
     return workspace
 
 
@@ -64,7 +64,8 @@ def lacking(message: str, **links: str) -> NoReturn:
     st.stop()
 
 
-def _check_fit(workspace: Workspace) -> None:
+def check_fit(workspace: Workspace) -> None:
+    """End the page unless the model fits the cohort's columns and scale."""
     try:
         findings = workspace.cached(_findings, workspace.model, workspace.cohort)
     except InputError as error:
@@ -119,3 +120,6 @@ def _show_progress(workspace: Workspace, names: set[str]) -> None:
             stage = "Stopping" if job.cancelled else job.step.stage
             st.progress(min(max(float(job.step.fraction), 0.0), 1.0), escape(f"{job.title} · {stage}"))
             st.button("Cancel", key=f"cancel-{name}", on_click=job.cancel)
+
+
+_check_fit = check_fit

@@ -46,7 +46,7 @@ def training_panel(workspace: Workspace) -> None:
 
 
 def _use(workspace: Workspace, cohort: Cohort, validate: bool, model: Model) -> None:
-    workspace.use_model(model, library.model_name(model.method, cohort.description.name))
+    workspace.use_model(model, f"{library.model_name(model.method, cohort.description.name)}, {model.card.trained_on}")
     st.toast("The new model is ready, and in use.")
     if validate:
         work, keep = partial(validated, model, cohort), partial(workspace.keep_validation, model)

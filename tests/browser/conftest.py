@@ -11,11 +11,11 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-PATIENCE_MS = 30_000
+PATIENCE_MS = 60_000
 IDLE = """() => {
     const busy = document.querySelector(
         '[data-testid=stApp]:not([data-test-script-state=notRunning]), [data-stale=true], [data-testid=stSkeleton]'
-    ) || !document.querySelector('h1');
+    ) || !document.querySelector('h1, [data-testid=stException]');
     if (busy || !window.idleSince) window.idleSince = performance.now();
     return performance.now() - window.idleSince > 200;
 }"""

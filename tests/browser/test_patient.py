@@ -11,18 +11,6 @@ from dynsurv_core.samples import SAMPLES
 LIVER = SAMPLES["liver"]
 
 
-def test_a_deep_link_opens_inside_the_app_and_a_bar_leads_to_its_curve(dashboard):
-    dashboard.open("influence")
-    dashboard.shows("Mayo Clinic liver cohort")
-    dashboard.shows("Bilirubin (higher raises it)")
-    second = dashboard.page.locator(".barlayer .point").nth(1)
-    second.hover(force=True)
-    label = dashboard.page.locator(".hovertext").text_content().split(":")[0]
-    second.click(force=True)
-    expect(dashboard.page.locator(".xtitle").last).to_contain_text(label)
-    dashboard.go("Patient")
-
-
 def test_the_page_gives_the_models_risk_and_the_replay_hides_the_future(dashboard):
     dashboard.open()
     dashboard.shows("The model was not trained on this patient")

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from dynsurv_core.cohort import Cohort
@@ -47,6 +48,12 @@ def test_attention_that_affects_no_risk_is_not_shown(monkeypatch):
 
 def test_a_risk_that_reaches_past_the_follow_up_is_flagged():
     assert [trajectory(MODEL, COHORT, "3", horizon).beyond_follow_up for horizon in (4, 5)] == [False, True]
+
+
+def test_a_file_with_dates_is_spoken_of_in_dates():
+    origins = pd.Series(pd.Timestamp("2020-01-01"), ["0"])
+    cohort = Cohort.from_tidy(visits(1).assign(event_time=1521 / 365.25), origins, time_unit="years")
+    assert "death (1 March 2024)" in risk_sentence(trajectory(MODEL, cohort, "0", 2), WORDS)
 
 
 def test_an_unknown_patient_is_named():

@@ -5,7 +5,7 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from dynsurv_core.cohort import Cohort
-from dynsurv_core.estimators import method_class
+from dynsurv_core.estimators import METHODS, method_class
 from dynsurv_core.files import BUNDLE
 from pages.shared import Workspace
 from tests.explanation.known_model import COHORT, MODEL, visits
@@ -79,3 +79,14 @@ def test_another_scale_stops_the_page_until_it_is_confirmed():
 def test_a_patient_who_trained_the_model_is_marked(monkeypatch, seen, words):
     monkeypatch.setattr(MODEL, "seen", seen)
     assert words in run("patient", COHORT, MODEL).markdown[0].value
+
+
+def test_every_methods_settings_can_be_shown():
+    app = run("models", COHORT, MODEL)
+    for method in METHODS:
+        app.selectbox[0].set_value(method)
+        next(toggle for toggle in app.toggle if "method's settings" in toggle.label).set_value(True).run()
+        shown = [
+            widget.key for kind in (app.number_input, app.selectbox, app.toggle, app.multiselect) for widget in kind
+        ]
+        assert {f"{method}-{name}" for name in method_class(method).settings_class.model_fields} <= set(shown)
