@@ -63,6 +63,7 @@ class Validation(Record):
     headline: str = ""
     details: tuple[str, ...] = ()
     standing: Standing = "unknown"
+    miscalibrated: bool = False
     basis: Basis = "cross-validation"
     from_entry: bool = False
     """Whether the landmarks count from each patient's first visit, rather than on the cohort's clock."""

@@ -33,9 +33,11 @@ def evaluate(
     from dynsurv_core import store
     from dynsurv_core.cli.output import progress_bar, say
     from dynsurv_core.evaluation import external
+    from dynsurv_core.evaluation.groups import with_columns
 
     model = store.load(model_path)
     cohort = read_cohort(files, like=model.card, **flags)
+    cohort = with_columns(cohort, files, [*clinical_scores, by] if by else clinical_scores)
     with progress_bar() as progress:
         evaluation = external.evaluate(
             model,

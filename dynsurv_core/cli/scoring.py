@@ -60,8 +60,8 @@ def report(evaluation: "Evaluation", by: str | None, out: Path | None) -> None:
     from dynsurv_core.evaluation.metrics import METRICS
     from dynsurv_core.evaluation.tables import by_cell, summary
 
-    say_verdict(evaluation.validation)
     whole, groups = evaluation.table(), evaluation.by(by) if by else None
+    say_verdict(evaluation.validation)
     if out:
         show(whole if groups is None else pd.concat([whole.assign(group="(everyone)"), groups]), out)
         return

@@ -12,6 +12,8 @@ from dynsurv_core.estimators.histories import Column
 from dynsurv_core.estimators.model import Model
 
 COLUMNS = ("cause", "covariate", "comparison", "hazard_ratio", "low", "high")
+NARROW = 0.2
+"""Values whose log varies less than this hardly ever double."""
 
 
 def hazard_ratios(model: Model) -> pd.DataFrame:
@@ -37,26 +39,30 @@ def _contrasts(model: Model) -> Iterator[tuple[str, str, np.ndarray]]:
     steps = {column: direction / column.spread for column, direction in zip(model.columns, directions, strict=False)}
     for covariate in model.card.description.covariates:
         own = {column.level: column for column in model.columns if column.covariate == covariate.name}
+        known = model.card.training.covariates[covariate.name]
         if None in own:
-            comparison, change = _comparison(own[None], covariate.unit)
+            comparison, change = _comparison(own[None], covariate.unit, known.percentiles)
             yield covariate.name, comparison, change * steps[own[None]]
         elif own:
-            reference = model.card.training.covariates[covariate.name].levels[0]
+            reference = known.levels[0]
             base = steps[own.pop(reference)] if reference in own else 0
             for level, column in own.items():
                 yield covariate.name, f"{level} against {reference}", steps[column] - base
 
 
-def _comparison(column: Column, unit: str) -> tuple[str, float]:
-    unit = f" {unit}" if unit else ""
+def _comparison(column: Column, unit: str, percentiles: dict[int, float]) -> tuple[str, float]:
+    """In words, and as a change in the column before it is standardised."""
+    unit = f" × {unit}" if unit[:1].isdigit() else f" {unit}".rstrip()
     if column.binary:
         words = "yes against no" if (column.low, column.high) == (0, 1) else f"{column.high:g} against {column.low:g}"
         return words, column.high - column.low
     if column.log_from is None:
-        step = float(f"{column.spread:.1g}")
-        return f"per {step:g}{unit} more (about 1 SD)", step
+        steps = 10 ** np.floor(np.log10(column.spread)) * np.array([1, 2, 5, 10])
+        step = steps[np.abs(np.log(steps / column.spread)).argmin()]
+        return f"per {step:g}{unit} more", step
     if column.log_from == 0:
-        return "per doubling", np.log(2)
+        return ("per doubling", np.log(2)) if column.spread > NARROW else ("per 10% more", np.log(1.1))
     # The log is of the value plus a constant, so no single ratio holds for every doubling.
-    low, high = (float(f"{np.exp(column.centre + each) + column.log_from:.2g}") for each in (0, column.spread))
+    low, high = percentiles[25], min(percentiles[95], column.high)
+    low, high = (float(f"{end:.2g}") for end in ((low, high) if high > 1.1 * low else (column.low, column.high)))
     return f"{high:g} against {low:g}{unit}", np.log((high - column.log_from) / (low - column.log_from))

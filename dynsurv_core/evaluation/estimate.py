@@ -44,15 +44,21 @@ class Estimate:
     def interval(self, scale: Scale, count: int) -> tuple[float, float]:
         """The 95% interval. `count` is how many patients the figure mainly rests on, as a rule those with the event."""
         count = max(count, 2)
-        reach = float(stdtrit(count - 1, 0.975)) * self.error
+        quantile = float(stdtrit(count - 1, 0.975))
         if scale == "share":
-            return _share_interval(self.value, reach, count)
+            return _share_interval(self.value, quantile * self.error, count)
         if scale == "ratio":
-            return _ratio_interval(self.value, reach)
-        if scale == "skill":
-            low, high = _ratio_interval(1 - self.value, reach)
-            return 1 - high, 1 - low
-        return self.value - reach, self.value + reach
+            factor = float(np.exp(quantile * self.error / self.value)) if self.value > 0 else 1.0
+            return self.value / factor, self.value * factor
+        low, high = self.value + self._skewed(quantile) * self.error
+        return float(low), float(min(high, 1) if scale == "skill" else high)
+
+    def _skewed(self, quantile: float) -> np.ndarray:
+        """Where a few patients pull one way, that side reaches further, by the acceleration of Efron's BCa interval."""
+        acceleration = (self.influence**2 @ self.influence) / (6 * self.error**3) if self.error > 1e-12 else 0
+        shifted = acceleration + np.array([-quantile, quantile])
+        low, high = shifted / (1 - np.minimum(acceleration * shifted, 0.5)) ** 2
+        return np.array([min(low, -quantile), max(high, quantile)])
 
 
 def _share_interval(share: float, reach: float, count: int) -> tuple[float, float]:
@@ -62,8 +68,3 @@ def _share_interval(share: float, reach: float, count: int) -> tuple[float, floa
     # None or all of them: no patient has any influence, so the exact binomial bound stands in.
     bound = 0.025 ** (1 / count)
     return (0.0, 1 - bound) if share < 0.5 else (bound, max(share, 1.0))
-
-
-def _ratio_interval(ratio: float, reach: float) -> tuple[float, float]:
-    factor = float(np.exp(reach / ratio)) if ratio > 0 else 1.0
-    return ratio / factor, ratio * factor

@@ -41,6 +41,7 @@ class Evaluation:
             headline=verdict.headline,
             details=(*verdict.details, f"{opening}.", *notes),
             standing=verdict.standing,
+            miscalibrated=verdict.miscalibrated,
             basis=basis,
             from_entry=forecasts.plan.from_entry,
             scores=scores,

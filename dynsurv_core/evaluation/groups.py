@@ -1,7 +1,10 @@
 """Parts of a cohort: subgroups, and the patients of a later period."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from datetime import date
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -9,8 +12,9 @@ import pandas as pd
 from dynsurv_core.cohort import Cohort
 from dynsurv_core.description import Covariate
 from dynsurv_core.errors import InputError
+from dynsurv_core.intake import read
+from dynsurv_core.intake.names import DAYS_IN
 
-DAYS = {"days": 1, "weeks": 7, "months": 365.25 / 12, "years": 365.25}
 MOST_GROUPS = 20
 FIRST_VISIT = "time"
 """In place of a covariate: the time of the first visit, which is the age where that is the clock."""
@@ -21,6 +25,18 @@ def covariate_named(cohort: Cohort, column: str) -> Covariate:
     if column not in names:
         raise InputError(f'There is no covariate "{column}". Choose from {", ".join(names)}.')
     return cohort.description.covariate(column)
+
+
+def with_columns(cohort: Cohort, files: Sequence[Path], columns: Sequence[str]) -> Cohort:
+    """A cohort that was read for a model has only the model's covariates. This adds others, such as the centre."""
+    absent = tuple(dict.fromkeys(column for column in columns if column not in cohort.visits))
+    if not absent:
+        return cohort
+    reading = cohort.description.reading
+    whole = read(*files, reading=reading.but(keep=(*reading.keep, *absent), drop=())).cohort
+    added = tuple(covariate_named(whole, column) for column in absent)
+    visits = cohort.visits.merge(whole.visits[["id", "time", *absent]], how="left", on=["id", "time"])
+    return replace(cohort, visits=visits).described(covariates=(*cohort.covariates, *added))
 
 
 def subgroups(cohort: Cohort, column: str) -> dict[str, np.ndarray]:
@@ -44,7 +60,7 @@ def subgroups(cohort: Cohort, column: str) -> dict[str, np.ndarray]:
 
 
 def has_dates(cohort: Cohort) -> bool:
-    return cohort.origins is not None and cohort.description.time_unit in DAYS
+    return cohort.origins is not None and cohort.description.time_unit in DAYS_IN
 
 
 def entry_dates(cohort: Cohort) -> pd.Series:
@@ -54,7 +70,7 @@ def entry_dates(cohort: Cohort) -> pd.Series:
             "This cohort's file has no dates, so its periods are unknown. "
             "Give the visits as dates, or split by a column that holds the year."
         )
-    since_origin = pd.to_timedelta((cohort.entry_times * DAYS[cohort.description.time_unit]).round(3), unit="D")
+    since_origin = pd.to_timedelta((cohort.entry_times * DAYS_IN[cohort.description.time_unit]).round(3), unit="D")
     return pd.to_datetime(cohort.origins.reindex(cohort.ids)) + since_origin
 
 

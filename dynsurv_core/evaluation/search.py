@@ -1,7 +1,7 @@
 """A search of a method's settings with Optuna, on nothing but the patients that it is given."""
 
-import time
 from itertools import product
+from time import monotonic
 from typing import Any
 
 import numpy as np
@@ -34,7 +34,7 @@ def search(
 
     The defaults are tried first, and give way only to settings that beat them by more than a standard error.
     """
-    start, cohort, seed = time.monotonic(), followed(cohort), method(**given).settings.seed
+    start, cohort, seed = monotonic(), followed(cohort), method(**given).settings.seed
     space = {name: values for name, values in method.search_space.items() if name not in given}
     splits = folds(cohort, INNER_FOLDS, seed)
     splits = splits[:1] if cohort.outcomes["event"].ne(CENSORED).sum() >= EVENTS_FOR_ONE_FOLD else splits
@@ -43,7 +43,7 @@ def search(
     tried: dict[tuple[int, ...], float] = {}
 
     def watch(_: Step) -> None:
-        if (spent := time.monotonic() - start) > seconds:
+        if (spent := monotonic() - start) > seconds:
             raise _OutOfTime
         progress(Step(spent / seconds, "Searching for better settings"))
 

@@ -7,6 +7,7 @@ from dynsurv_core.evaluation.metrics import METRICS
 from dynsurv_core.evaluation.verdict import method_label
 
 SUMMARY = ("c_index", "auc", "ipa", "expected_to_observed")
+LESS_COX = " − Cox"
 ALL_CAUSES = "all causes"
 
 
@@ -28,7 +29,7 @@ def by_cell(scores: pd.DataFrame, metric: str, words: Description) -> pd.DataFra
         "Horizon": rows["horizon"].map(words.duration, na_action="ignore").fillna("all"),
         "Events": rows["events"],
     }
-    headings = rows["method"].map(method_label) + difference.map({True: " − Cox", False: ""})
+    headings = rows["method"].map(method_label) + difference.map({True: LESS_COX, False: ""})
     return _wide(labels, headings, _figures(rows))
 
 
@@ -44,4 +45,5 @@ def _figures(rows: pd.DataFrame) -> list[str]:
 def _wide(labels: dict[str, pd.Series], headings: pd.Series, texts: list[str]) -> pd.DataFrame:
     long = pd.DataFrame({**labels, "heading": headings, "text": texts})
     wide = long.pivot_table("text", list(labels), "heading", aggfunc="first", sort=False)
-    return wide[headings.unique()].fillna("").rename_axis(columns=None).reset_index()
+    order = sorted(headings.unique(), key=lambda heading: heading.endswith(LESS_COX))
+    return wide[order].fillna("").rename_axis(columns=None).reset_index()

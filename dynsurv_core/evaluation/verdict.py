@@ -55,13 +55,19 @@ class Verdict:
         if self.standing == "not useful":
             none_useful = len(self.methods) > 1 and not any(map(self._useful, self.methods))
             return f"{'No model is' if none_useful else f'The {name} model is not'} useful on these patients"
-        return {
+        headline = {
             "better": f"{name} is better than Cox",
             "worse": f"{name} is worse than Cox",
-            "no clear difference": f"No clear difference between {name} and Cox",
+            "no clear difference": f"{name} shows no clear difference from Cox",
             "useful": f"The {name} model is useful on these patients",
             "unknown": "Too few events to judge",
         }[self.standing]
+        joint = "and" if self.standing == "worse" else "but"
+        return f"{headline}, {joint} its risks are miscalibrated" if self.miscalibrated else headline
+
+    @property
+    def miscalibrated(self) -> bool:
+        return bool(self._faults)
 
     @property
     def clause(self) -> str:
@@ -71,7 +77,9 @@ class Verdict:
         if not skill:
             return "too few events to judge"
         if not (ranking and self._useful(method)):
-            return "not useful, as it does not clearly beat giving everyone the average risk"
+            return "; ".join(
+                ["not useful, as it does not clearly beat giving everyone the average risk", *self._faults]
+            )
         parts = [f"ranks {ranking.value:.0%} of pairs of patients correctly", self._calibration]
         if standing := self._against_cox(method):
             assert gain
@@ -131,7 +139,7 @@ class Verdict:
         return {self.words.cause_label(each): self._pooled(method, "expected_to_observed", each) for each in causes}
 
     @property
-    def _calibration(self) -> str:
+    def _faults(self) -> list[str]:
         ratios, slope = self._ratios, self._pooled(self.methods[0], "calibration_slope")
         faults = [
             f"{'over' if ratio.value > 1 else 'under'}estimates the risk of {cause} by {abs(ratio.value - 1):.0%}"
@@ -140,8 +148,13 @@ class Verdict:
         ]
         if not faults and slope and not slope.low <= 1 <= slope.high and abs(slope.value - 1) > TOLERATED_SLOPE:
             faults.append(f"its high and low risks are too {'extreme' if slope.value < 1 else 'close to the average'}")
-        if faults:
-            return " and ".join(faults)
+        return faults
+
+    @property
+    def _calibration(self) -> str:
+        if self._faults:
+            return " and ".join(self._faults)
+        ratios = self._ratios
         sure = all(ratio and ratio.low > 1 / SURE_RATIO and ratio.high < SURE_RATIO for ratio in ratios.values())
         return "well calibrated" if sure else "no clear miscalibration"
 

@@ -21,12 +21,19 @@ from pages.shared import Workspace, escape, show_figure, table_with_download
 
 Option = TypeVar("Option")
 
-ALERTS = {"better": st.success, "useful": st.success, "worse": st.warning, "not useful": st.error}
+ALERTS = {"better": st.success, "useful": st.success, "worse": st.warning}
 TABS = ("Calibration and decisions", "Scores", "Subgroups")
 
 
 def show_verdict(validation: Validation) -> None:
-    alert = ALERTS.get(validation.standing, st.info)
+    doubtful = validation.miscalibrated or validation.basis == "overlap unknown"
+    alert = (
+        st.error
+        if validation.standing == "not useful"
+        else st.warning
+        if doubtful
+        else ALERTS.get(validation.standing, st.info)
+    )
     details = "\n".join(f"- {escape(detail)}" for detail in validation.details)
     alert(f"#### {escape(validation.headline or validation.line)}\n{details}")
 
