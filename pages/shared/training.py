@@ -74,7 +74,8 @@ def _settings(method: str, workspace: Workspace) -> dict[str, Any]:
             value = st.multiselect(options=names, placeholder="Automatic", **shared) or default
         else:
             step, pattern = (1, "%d") if kind["type"] == "integer" else (0.01, "%g")
-            value = st.number_input(value=default, step=step, format=pattern, placeholder="Automatic", **shared)
+            start = None if default is None else type(step)(default)
+            value = st.number_input(value=start, step=step, format=pattern, placeholder="Automatic", **shared)
         if value != default:
             chosen[name] = value
     return chosen
