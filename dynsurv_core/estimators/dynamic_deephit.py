@@ -26,14 +26,14 @@ MOST_LANDMARKS = 400_000
 
 class DynamicDeepHitSettings(RecurrentSettings):
     intervals: int = Field(16, ge=1, le=200)
-    dropout: float = Field(0.3, ge=0, le=0.9)
+    dropout: float = Field(0.2, ge=0, le=0.9)
     learning_rate: float = Field(0.005, gt=0, le=10)
     likelihood_weight: float = Field(1.0, ge=0, le=100)
-    ranking_weight: float = Field(0.1, ge=0, le=100)
+    ranking_weight: float = Field(0.3, ge=0, le=100)
     """Alpha of equation 8."""
     ranking_sigma: float = Field(0.25, ge=0.02, le=100)
-    l1: float = Field(3e-4, ge=0, le=1)
-    """On the weights of the cause-specific subnetworks and the output layer."""
+    l1: float = Field(0.08, ge=0, le=100)
+    """On the weights of the cause-specific subnetworks and the output layer, against a loss summed over patients."""
     early_stopping: bool = True
     landmarks: Literal["drawn", "last-visit"] = "drawn"
     """The paper trains at last visits, which only hindsight tells from the others."""
@@ -51,10 +51,10 @@ class DynamicDeepHit(RecurrentModel):
         "activation": ("silu", "relu", "tanh"),
         "width": (12, 24, 48),
         "layers": (1, 2, 3),
-        "dropout": (0.1, 0.3, 0.5),
-        "ranking_weight": (0.0, 0.1, 1.0),
+        "dropout": (0.0, 0.1, 0.3),
+        "ranking_weight": (0.0, 0.3, 1.0),
         "step_ahead_weight": (0.0, 0.1, 1.0),
-        "l1": (3e-5, 3e-4, 1e-3),
+        "l1": (0.03, 0.1, 0.3),
     }
     sees_latest_state = False
 
@@ -116,9 +116,11 @@ class DynamicDeepHit(RecurrentModel):
             risks = passed[cases] @ masses[:, :, cause].mT
             acceptable = (batch.remaining[cases, None] < batch.remaining) & learns[:, cases, None] & learns[:, None]
             own = risks[:, np.arange(len(cases)), cases]
-            loss = loss + settings.ranking_weight * ranking_loss(own, risks, tensor(acceptable), settings.ranking_sigma)
+            ranking = ranking_loss(own, risks, tensor(acceptable), settings.ranking_sigma)
+            loss = loss + settings.ranking_weight * ranking * len(cases) / len(batch)
         heads = (*network.subnetworks.named_parameters(), *network.output.named_parameters())
-        return loss + settings.l1 * sum(values.abs().sum((1, 2)) for name, values in heads if name.endswith("weight"))
+        size = sum(values.abs().sum((1, 2)) for name, values in heads if name.endswith("weight"))
+        return loss + settings.l1 * size / self.card.training.patients
 
     def _concordance(
         self, network: RecurrentNetwork, histories: Histories, episodes: Episodes, held_out: np.ndarray

@@ -21,13 +21,15 @@ from dynsurv_core.estimators.training import NetworkSettings, learns_from, steps
 from dynsurv_core.progress import Progress, part
 
 MOST_CALIBRATION_LANDMARKS = 30_000
+FIRST_STEEPNESS = 0.01
+"""The sigmoids grow from this share of alpha and kappa. At full steepness most pairs give no gradient."""
 
 
 class SiameseSettings(NetworkSettings):
     intervals: int = Field(8, ge=1, le=100)
     width: int = Field(40, ge=2, le=512)
-    dropout: float = Field(0.15, ge=0, le=0.9)
-    learning_rate: float = Field(0.003, gt=0, le=10)
+    dropout: float = Field(0.1, ge=0, le=0.9)
+    learning_rate: float = Field(0.005, gt=0, le=10)
     alpha: float = Field(500, gt=0, le=1e4)
     kappa: float = Field(500, ge=0, le=1e4)
     beta: float = Field(0.01, ge=0, le=100)
@@ -59,16 +61,19 @@ class Siamese(NetworkModel[nn.Sequential]):
         events = episodes.events(len(self.causes), self.grid)
         learns = learns_from(followed.fifths(rng)[episodes.patient], settings.members)
         network, pairs = self._untrained(rng), comparable_pairs(episodes, events, settings.batch_size, rng)
+        steps = steps_for(settings, len(followed), 15, 100, 2000)
+        steepness = iter(np.geomspace(FIRST_STEEPNESS, 1, steps))
 
         def next_loss() -> Tensor:
             left, right = next(pairs)
             risks, event = self._risks_of(network, inputs[np.append(left, right)]), tensor(events[left])
             first, second = risks.chunk(2, dim=1)
             cause, interval = event.sum(dim=2), event.sum(dim=1)
-            losses = siamese_loss(first, second, cause, interval, settings.alpha, settings.kappa, settings.beta)
+            alpha, kappa = next(steepness) * np.array([settings.alpha, settings.kappa])
+            losses = siamese_loss(first, second, cause, interval, alpha, kappa, settings.beta)
             return weighted_mean(losses, tensor(learns[:, left] & learns[:, right]))
 
-        train(network, next_loss, steps_for(settings, len(followed), 20, 300, 2000), settings, part(progress, 0, 0.95))
+        train(network, next_loss, steps, settings, part(progress, 0, 0.95))
         judged = np.flatnonzero(~learns.all(axis=0))
         rows = rng.choice(judged, min(len(judged), MOST_CALIBRATION_LANDMARKS), replace=False)
         scores = self._scores(network, inputs[rows])
