@@ -58,8 +58,8 @@ def context_sentence(trajectory: Trajectory, words: Description) -> str:
     if trajectory.replay:
         return f"From only what was known at that visit ({when})."
     sentence = f"As of visit {len(trajectory.times)} ({when})."
-    if trajectory.outcome and (since := trajectory.outcome[0] - trajectory.times[-1]) > 0:
-        sentence += f" Last known to be free of any event {words.duration(since)} later."
+    if trajectory.outcome and trajectory.outcome[0] > trajectory.times[-1]:
+        sentence += f" No event by the last contact ({_moment(trajectory.outcome[0], trajectory, words)})."
     return sentence
 
 

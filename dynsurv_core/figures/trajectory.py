@@ -14,7 +14,7 @@ from dynsurv_core.figures.theme import ATTENTION, FAINT, NEUTRAL, inert, new_fig
 Trace = dict[str, Any]
 
 RISK_HEIGHT, PANEL_HEIGHT, GAP = 230, 58, 34
-MOST_FAINT_CURVES = 25
+MOST_FAINT_CURVES = 32
 
 
 def trajectory_figure(
@@ -66,7 +66,7 @@ def _afresh(trajectory: Trajectory, words: Description, colours: dict[str, str])
     traces, end = [], trajectory.times[-1] + trajectory.spans[-1]
     for index, cause in enumerate(trajectory.causes):
         name, curves = _name(cause, words), trajectory.curves[:, index]
-        if len(curves) <= MOST_FAINT_CURVES:
+        if trajectory.risks.size <= MOST_FAINT_CURVES:
             faint = _lines(trajectory, curves, np.minimum(trajectory.horizon, end - trajectory.times))
             line = {"color": translucent(colours[cause], 0.25), "width": 1}
             traces.append({**faint, "line": line, "showlegend": False, "hoverinfo": "skip"})

@@ -120,6 +120,3 @@ def _show_progress(workspace: Workspace, names: set[str]) -> None:
             stage = "Stopping" if job.cancelled else job.step.stage
             st.progress(min(max(float(job.step.fraction), 0.0), 1.0), escape(f"{job.title} · {stage}"))
             st.button("Cancel", key=f"cancel-{name}", on_click=job.cancel)
-
-
-_check_fit = check_fit

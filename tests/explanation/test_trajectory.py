@@ -20,7 +20,7 @@ def test_each_visit_starts_a_new_curve_from_zero():
     assert risk_sentence(course, WORDS) == (
         "19% risk of death and 16% risk of relapse within 2 years of the latest visit."
     )
-    assert "free of any event 4 years later" in context_sentence(course, WORDS)
+    assert "No event by the last contact (time: 6 years)" in context_sentence(course, WORDS)
 
 
 def test_a_patient_whose_event_has_happened_has_no_current_risk():
