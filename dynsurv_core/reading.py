@@ -28,3 +28,5 @@ class Reading(Record):
     """By covariate, the numbers that stand for "missing"."""
     with_stray_text: tuple[str, ...] = ()
     """Columns of numbers in which some text, such as "haemolysed", was read as missing."""
+    sporadic: tuple[str, ...] = ()
+    """Covariates that were measured about once a patient, at any visit, and so are not filled down."""

@@ -81,7 +81,8 @@ def _wild(cohort: Cohort, sample: Cohort, name: str) -> list[Finding]:
     if low > 0:
         stretch = min(high / low, 1e6)
         floor, ceiling = max(floor, low / max(stretch**2, 5)), max(ceiling, high * stretch)
-    if not (wild := (values < floor) | (values > ceiling)).any():
+    wild = ((values < floor) | (values > ceiling)) & ((values != 0) | (high < 3 * low))
+    if not wild.any():
         return []
     worst = values[wild][np.abs(values[wild] - middle).argmax()]
     message = (
@@ -93,11 +94,12 @@ def _wild(cohort: Cohort, sample: Cohort, name: str) -> list[Finding]:
 
 def _mixed_units(sample: Cohort, name: str) -> list[Finding]:
     """Two clusters far apart on a log scale, sites that differ by a factor, or patients who jump by one."""
-    visits = sample.visits[sample.visits[name] > 0]
+    sites = names.best([names.SITE], [each for each in sample.visits if each != name])
+    visits = sample.visits.loc[sample.visits[name] > 0, ["id", name, *sites]]
     if len(visits) < 0.98 * sample.visits[name].count() or visits[name].nunique() < 15:
         return []
     logs = np.log(visits[name])
-    if not (sign := _two_clusters(np.sort(logs)) or _sites_differ(logs, visits) or _jumps(logs, visits["id"])):
+    if not (sign := _two_clusters(np.sort(logs)) or _sites_differ(logs, visits[sites]) or _jumps(logs, visits["id"])):
         return []
     return [Finding(Level.SERIOUS, f'"{name}" may mix two units: {sign}. If so, convert it to one.', name)]
 
@@ -112,13 +114,15 @@ def _two_clusters(logs: np.ndarray) -> str | None:
     # A change of unit leaves the spread of the logs as it was, unlike a heap of values at a detection limit.
     alike = spread[0] > spread[1] / 3
     if min(cut, len(high)) >= max(5, 0.03 * len(logs)) and alike and gaps[cut - 1] > max(np.log(2), 5.5 * spread[1]):
-        return f"{len(high) / len(logs):.0%} of its values lie near {np.exp(high.mean()):.3g}, the rest near {np.exp(low.mean()):.3g}"
+        upper, lower = np.exp([high.mean(), low.mean()])
+        return f"{len(high) / len(logs):.0%} of its values lie near {upper:.3g}, the rest near {lower:.3g}"
     return None
 
 
 def _sites_differ(logs: pd.Series, visits: pd.DataFrame) -> str | None:
-    for site in names.best([names.SITE], list(visits)):
-        levels = logs.groupby(visits[site]).agg(["median", "size"]).query("size >= 20")["median"]
+    for site in visits:
+        levels = logs.groupby(visits[site]).agg(["median", "size"])
+        levels = levels["median"][levels["size"] >= 20]
         if len(levels) > 1 and (factor := np.exp(levels.max() - levels.min())) > 5:
             return (
                 f'it is {factor:.0f} times as high where "{site}" is {levels.idxmax()} as where it is {levels.idxmin()}'

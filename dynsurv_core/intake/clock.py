@@ -51,6 +51,7 @@ def read_clock(table: pd.DataFrame, outcome_times: list[str], job: Job) -> Clock
         days, zero, title = _dates(table, {name: columns[name] for name in dated}, unit, job)
         times |= {name: (each - zero.to_numpy()) / DAYS_IN[unit] for name, each in days.items()}
         origins = pd.to_datetime((zero.groupby(table[ID].array).first() * 86400).round(), unit="s")
+        origins.index = origins.index.astype(str)
         if numbers and TIME in dated:
             job.caution(f'"{columns[next(iter(numbers))].name}" is no date, and was read as the {title.lower()}.')
     elif job.asked.origin:
@@ -107,7 +108,7 @@ def _dates(
     if not origin and TIME not in columns:
         choices = [name for name in table if name not in columns and name != ID and holds_dates(table[name], name)]
         raise Ambiguity(
-            f'"{next(iter(columns.values())).name}" holds dates, but the visits have none. From which date does time count?',
+            f'"{next(iter(columns.values())).name}" holds dates, but no visit does. Time counts from which date?',
             "origin",
             choices,
             "Name its column with --origin, or give all times as numbers.",

@@ -12,7 +12,18 @@ from dynsurv_core.intake.job import Job
 from dynsurv_core.intake.names import key
 from dynsurv_core.intake.numbers import Numbers, missing_codes, read_numbers
 from dynsurv_core.intake.reshape import mixed_units
-from dynsurv_core.intake.text import NO, YES, as_category, distinct, flags, is_missing, spellings, spread, tally
+from dynsurv_core.intake.text import (
+    NO,
+    YES,
+    as_category,
+    distinct,
+    flags,
+    glimpse,
+    is_missing,
+    spellings,
+    spread,
+    tally,
+)
 
 FEW_VALUES = 6
 """With fewer distinct numbers than this, the likes of >2 and 3a are grades, not measurements."""
@@ -24,7 +35,7 @@ def typed(column: pd.Series, ids: pd.Series, job: Job) -> pd.Series:
     """With a model at hand, as that model knows the covariate."""
     kind: Kind | None = job.like.description.covariate(str(column.name)).kind if job.like else None
     if kind == "categorical" or (kind is None and _mostly_words(column)):
-        truth = kind is None and distinct(column.dropna().head(100))[1].str.lower().isin(["true", "false"]).all()
+        truth = kind is None and distinct(glimpse(column))[1].str.lower().isin(["true", "false"]).all()
         marks = flags(column) if truth else None
         return _categories(column, ids, job) if marks is None else pd.Series(marks, column.index)
     if kind == "binary" and column.dtype == "str" and (marks := flags(column)) is not None:
@@ -40,13 +51,13 @@ def _mostly_words(column: pd.Series) -> bool:
     """Spares reading a million names or notes as numbers one by one."""
     if column.dtype != "str":
         return False
-    text = column.iloc[:: max(len(column) // 300, 1)].dropna().str.strip()
+    text = glimpse(column).str.strip()
     text = text[~is_missing(text)]
     return bool(len(text) and text.str.match("[A-Za-z]").mean() > 0.9 and not text.str.lower().eq("none").all())
 
 
 def _measurements(numbers: Numbers) -> bool:
-    if not (numbers.stray.any() or numbers.bounded.any() or numbers.units or numbers.worded.any()):
+    if not (numbers.stray.any() or numbers.bounded.any() or numbers.units):
         return True
     known = ~np.isnan(numbers.values)
     share = numbers.stray.sum() / max(numbers.stray.sum() + known.sum(), 1)
@@ -60,7 +71,9 @@ def _report(column: pd.Series, numbers: Numbers, ids: pd.Series, job: Job) -> No
     name = str(column.name)
 
     def cells(which: np.ndarray) -> str:
-        return f"{counted(which.sum(), 'cell')} ({quoted(column[which].unique(), 4)}; {examples(ids[which])})"
+        rows = np.flatnonzero(which)
+        first = rows[:1000]
+        return f"{counted(len(rows), 'cell')} ({quoted(column.iloc[first].unique(), 4)}; {examples(ids.iloc[first])})"
 
     if numbers.stray.any():
         if job.like and name not in job.remembered.with_stray_text:

@@ -13,7 +13,7 @@ from dynsurv_core.errors import InputError
 from dynsurv_core.intake.findings import Ambiguity
 from dynsurv_core.intake.job import Job
 from dynsurv_core.intake.names import BIRTH, key, means
-from dynsurv_core.intake.text import distinct, is_missing, spread
+from dynsurv_core.intake.text import distinct, glimpse, is_missing, spread
 
 _MONTHS = (
     "jan|ene|gen|jän",
@@ -41,13 +41,13 @@ _SPREADSHEET_1970 = 25569
 
 def holds_dates(column: pd.Series, heading: str) -> bool:
     """Numbers count as dates only under a heading that says so."""
-    known = column.dropna()
-    text = distinct(known.iloc[:: max(len(known) // 100, 1)])[1]
+    says_date = re.search("date|datum|timestamp|(^|_)(dt|dod)($|_)", key(heading)) or means(heading, BIRTH)
+    text = distinct(glimpse(column))[1]
     text = text[~is_missing(text)]
-    if not text.str.contains("[0-9]{2}").any():
+    if not text.str.contains("[0-9]{2}" if says_date else "[-/., a-zA-Z].*[-/., a-zA-Z][0-9]").any():
         return False
     dated = _spelt(text).str.fullmatch(_DATE) & ~text.str.fullmatch(r"[0-9]{1,3}([., ])[0-9]{3}[., ][0-9]+")
-    if re.search("date|datum|timestamp|(^|_)(dt|dod)($|_)", key(heading)) or means(heading, BIRTH):
+    if says_date:
         dated |= ~np.isnan(_numbered(text))
     return bool(dated.mean() > 0.5)
 

@@ -19,6 +19,8 @@ from dynsurv_core.intake.limits import Allowance
 
 SEPARATORS = {"\t": 1, ";": 1, "|": 1, ",": 0.6, " ": 0.001}
 """With how much each counts: commas also occur inside numbers, and spaces inside anything."""
+ENCODINGS = ["utf_16", "utf_8", "cp1252"]
+"""Any bytes pass for cp1252, so it comes last."""
 HEAD_BYTES = 2**20
 
 
@@ -55,7 +57,8 @@ def read_delimited(name: str, content: bytes, job: Job, allowance: Allowance) ->
 
 
 def _encoding(name: str, content: bytes) -> str:
-    match = charset_normalizer.from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
+    matches = charset_normalizer.from_bytes(content, cp_isolation=ENCODINGS, threshold=10)
+    match = min(matches, key=lambda each: ENCODINGS.index(each.encoding), default=None)
     if match is None or (match.encoding != "utf_16" and b"\0\0" in content[:1000]):
         raise InputError(f"{name} is not a kind of table that can be read. Save it as CSV (UTF-8) or as a workbook.")
     return match.encoding

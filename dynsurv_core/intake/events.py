@@ -23,7 +23,7 @@ _NO_EVENT = (
 
 
 def read_events(table: pd.DataFrame, columns: OutcomeColumns, ended: np.ndarray, job: Job) -> pd.Series:
-    """For each row a cause, `CENSORED` or a blank. `ended` marks the rows whose patient has an end but no outcome yet."""
+    """A cause, `CENSORED` or a blank for each row. `ended` marks the rows whose patient has an end of follow-up."""
     heading = str(columns.event)
     codes, text = _spelt(table[heading], job)
     values = sorted(text.dropna().unique())
@@ -58,7 +58,7 @@ def _spelt(column: pd.Series, job: Job) -> tuple[np.ndarray, pd.Series]:
     codes, text = distinct(column)
     text = text.mask(is_missing(text)).str.replace(r"^(-?\d+)[.,]0+$", r"\1", regex=True)
     text = text.mask(text.str.fullmatch("-9+|9{2,}"))
-    keys = text.str.lower().str.rstrip(".").str.replace("[ _-]+", " ", regex=True)
+    keys = text.str.normalize("NFKC").str.lower().str.rstrip(".").str.replace("[ _-]+", " ", regex=True)
     return codes, as_trained(spellings(text, tally(codes, len(text)), keys), job)
 
 

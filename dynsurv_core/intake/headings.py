@@ -33,7 +33,7 @@ def read_units(headings: Sequence[str], rows: Rows, job: Job) -> bool:
     over_numbers = {
         heading.strip(): cell.strip().strip("()[]")
         for heading, cell, *below in zip(headings, *(row for row in rows[:6] if len(row) >= len(rows[0])), strict=False)
-        if not re.fullmatch(MISSING, cell.strip().lower()) and any(map(_is_figure, below))
+        if cell.strip().lower() not in MISSING and any(map(_is_figure, below))
     }
     if len(over_numbers) < 2:
         return False

@@ -96,6 +96,7 @@ def stem(heading: str) -> str:
     return key(re.sub(r"(?<=.)[(\[][^()\[\]]*[)\]]$", "", heading))
 
 
+@lru_cache(maxsize=2**15)
 def means(heading: str, pattern: str) -> bool:
     """A unit of time may follow, as in "follow_up_days". The columns that intake adds begin with a space."""
     return not heading.startswith(" ") and bool(re.fullmatch(f"(?:{pattern})(?:_{_UNIT})?", stem(heading)))
@@ -113,7 +114,7 @@ def first(tiers: Sequence[str], headings: Sequence[str]) -> str | None:
 
 def named(name: str | None, headings: Iterable[str]) -> list[str]:
     """The headings that a user means by a name, or by several with commas between them."""
-    headings = [heading for heading in headings if not heading.startswith(" ")]
+    headings = [heading for heading in dict.fromkeys(headings) if not heading.startswith(" ")]
     if not name or name in headings:
         return [name] if name else []
     alike = [heading for heading in headings if _squeezed(key(heading)) == _squeezed(key(name))]

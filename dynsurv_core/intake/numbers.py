@@ -12,7 +12,7 @@ import pyarrow.compute
 
 from dynsurv_core.intake.findings import Ambiguity
 from dynsurv_core.intake.job import ROWS_A_TABLE, Job
-from dynsurv_core.intake.text import distinct, is_missing, spread
+from dynsurv_core.intake.text import distinct, glimpse, is_missing, spread
 from dynsurv_core.reading import Decimal
 
 LARGEST = 1e30
@@ -60,7 +60,7 @@ def read_numbers(column: pd.Series, job: Job) -> Numbers:
 
     codes, text = distinct(column)
     missing = (is_missing(text) | text.str.lower().str.fullmatch(_NO_NUMBER)).to_numpy()
-    mark = job.asked.decimal or _mark(text[:: max(len(text) // SAMPLE, 1)])
+    mark = job.asked.decimal or _mark(glimpse(text))
     mark = mark or (next(filter(None, shown)) if len(set(shown) - {None}) == 1 else job.remembered.decimal)
     simple = text.str.fullmatch(r"-?[0-9]+(?:,[0-9]+)?" if mark == "comma" else r"-?[0-9]+(?:\.[0-9]+)?").to_numpy()
     values, bounded = np.full(len(text), np.nan), np.zeros(len(text), bool)
@@ -77,11 +77,15 @@ def read_numbers(column: pd.Series, job: Job) -> Numbers:
     values[np.abs(values) > LARGEST] = np.nan
     if mark == "comma" and not np.isnan(values).all():
         job.learned["decimal"] = mark
+
+    def cells(which: np.ndarray) -> np.ndarray:
+        return spread(which, codes, False) if which.any() else none
+
     return Numbers(
         values=spread(values, codes),
-        stray=spread(np.isnan(values) & ~missing, codes, False),
-        bounded=spread(bounded, codes, False),
-        worded=spread(missing & (text != ""), codes, False),
+        stray=cells(np.isnan(values) & ~missing),
+        bounded=cells(bounded),
+        worded=cells(missing & (text != "").to_numpy()),
         units=[unit for lower, unit in units.items() if len(units) == 1 or lower not in _LABORATORY_FLAGS],
     )
 
@@ -89,7 +93,11 @@ def read_numbers(column: pd.Series, job: Job) -> Numbers:
 def missing_codes(values: np.ndarray, usual: list[float]) -> list[float]:
     """The likes of -999 and 9999, where they stand apart from the column's other values and from `usual` ones."""
     nines = [9, 99, 99.9, 99.99, 888, 999, 999.9, 999.99, 8888, 9999, 9999.9, 99999, 999999, 9999999]
-    coded = pd.Series(values).isin([-1, -88, *nines, *(-code for code in nines)]).to_numpy()
+    codes = [-1, -88, *nines, *(-code for code in nines)]
+    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+    if not ((low < 0 and low in codes) or high in codes or high > 999):
+        return []
+    coded = pd.Series(values).isin(codes).to_numpy()
     if not coded.any():
         return []
     others = np.append(values[~coded & ~np.isnan(values)], usual)
@@ -125,7 +133,7 @@ def _quickly(column: pd.Series, commas: bool) -> np.ndarray | None:
         return column.to_numpy(float)
     if not (commas and column.str.contains(".", regex=False).any()):
         with suppress(pa.ArrowInvalid):
-            _floats(column.iloc[:: max(len(column) // SAMPLE, 1)])  # Failing on the whole column is slow.
+            _floats(glimpse(column))  # Failing on the whole column is slow.
             return _floats(column)
     return None
 

@@ -51,11 +51,13 @@ def _status_at_each_visit(rows: pd.DataFrame, ids: pd.Index, event: str, heading
 def _intervals(rows: pd.DataFrame, heading: str) -> bool:
     """Start-stop rows: each stops after it starts, and by the time that the next starts."""
     timed = rows.dropna(subset=["time", "end"])
-    if timed.groupby("patient")["end"].nunique().max() == 1 or timed.empty:
+    ends = timed.groupby("patient")["end"]
+    if ends.min().equals(ends.max()):
         return False
     timed = timed.drop_duplicates(["patient", "time", "end"]).sort_values(["patient", "time"])
     following = timed["time"].shift(-1).where(timed["patient"].diff(-1) == 0)
-    return names.means(heading, names.STOP) or bool(np.isclose(timed["end"], following)[following.notna()].mean() > 0.8)
+    meet = np.isclose(timed["end"], following).sum()
+    return names.means(heading, names.STOP) or bool(meet > 0.8 * following.count())
 
 
 def _first_event(rows: pd.DataFrame, ids: pd.Index, job: Job) -> pd.DataFrame:

@@ -18,7 +18,7 @@ from dynsurv_core.intake.text import flags
 
 def read_outcomes(table: pd.DataFrame, columns: OutcomeColumns, clock: Clock, job: Job) -> pd.DataFrame:
     """`event_time` and `event` by id, both blank where either is unknown."""
-    patient, ids = pd.factorize(table[ID])
+    patient, ids = table[ID].cat.codes.to_numpy(int), table[ID].cat.categories
     rows = pd.DataFrame({"patient": patient, "row": table.index, "time": clock.times[TIME]})
     rows["end"] = clock.times[columns.end] if columns.end else np.nan
     if columns.event:

@@ -45,7 +45,7 @@ def require_named(flag: str, name: str | None, headings: list[str]) -> None:
     if name and not names.named(name, headings):
         shown = dict.fromkeys(heading for heading in headings if not heading.startswith(" "))
         raise InputError(f'There is no column "{name}" for {flag}. The columns are {quoted(shown, 30)}.')
-    if name and name not in headings and "," in name and len(names.named(name, headings)) != 1:
+    if name and name not in headings and "," in name:
         for part in name.split(","):
             require_named(flag, part.strip(), headings)
 

@@ -74,6 +74,7 @@ def _headings(tables: list[pd.DataFrame]) -> tuple[str, ...]:
 
 def _cohort(table: pd.DataFrame, job: Job) -> Cohort:
     """Empties `table` as it goes, so that the text and the numbers are never both held in full."""
+    table[ID] = table[ID].astype("category")
     outcome_columns = find_outcome_columns(table, job)
     clock = read_clock(table, outcome_columns.times, job)
     outcomes = read_outcomes(table, outcome_columns, clock, job)
@@ -82,7 +83,7 @@ def _cohort(table: pd.DataFrame, job: Job) -> Cohort:
     columns = {}
     for name in _covariate_names(table, [name for name in table if name not in used and name[0] != " "], job):
         columns[name] = visits.column(name, typed(table.pop(name), table[ID], job))
-        pa.default_memory_pool().release_unused()
+    pa.default_memory_pool().release_unused()
     tidy = pd.DataFrame({**dict(visits.frame().items()), **columns}, copy=False)
     unit = None if clock.unit == UNKNOWN_UNIT else clock.unit
     reading = job.asked.but(**job.learned, time_unit=unit)

@@ -109,7 +109,7 @@ def _only_outcomes(table: pd.DataFrame, job: Job) -> bool:
 
 
 def _one_a_patient(table: pd.DataFrame, columns: list[str]) -> bool:
-    return all(table[[ID, column]].dropna().drop_duplicates()[ID].is_unique for column in columns)
+    return all(table[[ID, column]].dropna().drop_duplicates()[ID].is_unique for column in set(columns) - {ID})
 
 
 def _require_overlap(tables: list[pd.DataFrame], job: Job) -> None:

@@ -24,9 +24,9 @@ def summary(cohort: Cohort) -> str:
     counts = cohort.outcomes["event"].value_counts()
     if counts.empty:
         return f"{size} No outcomes."
-    outcomes = [f"{cohort.description.cause_label(cause)} {counts[cause]:,}" for cause in cohort.causes]
-    outcomes += [f"no event {counts.get(CENSORED, 0):,}"]
-    outcomes += [f"unknown {unknown:,}"] if (unknown := len(cohort) - counts.sum()) else []
+    outcomes = [f"{cohort.description.cause_label(cause)} ({counts[cause]:,})" for cause in cohort.causes]
+    outcomes += [f"no event ({counts.get(CENSORED, 0):,})"]
+    outcomes += [f"unknown ({unknown:,})"] if (unknown := len(cohort) - counts.sum()) else []
     follow_up = cohort.description.duration(float(np.nanmedian(cohort.follow_up)))
     return f"{size} Outcomes: {', '.join(outcomes)}. Median time followed: {follow_up}."
 

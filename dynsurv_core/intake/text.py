@@ -1,15 +1,23 @@
 """Cells as text. The work is done on a column's distinct values, which are few."""
 
+import string
+
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute
 
 from dynsurv_core.export import FORMULA_START
 
 MISSING = (
-    r"[.?*/_\-–—]*|\.[a-z]|n[/.]?a\.?|n[/.]d\.?|n/k|nan|nat|<na>|null|\\n|missing|unk|unknown|"
-    r"not (?:done|known|available|measured|recorded|applicable|tested|assessed|reported)|no data|"
-    r"#(?:n/a|null!|value!|div/0!|ref!|name\?|num!)"
+    *("", ".", "..", "...", "?", "??", "*", "/", "_", "-", "--", "---", "–", "—"),
+    *("na", "n/a", "n.a", "n.a.", "n/d", "n.d.", "n/k", "nan", "nat", "<na>", "null", "\\n"),
+    *("missing", "unk", "unknown", "no data", "not done", "not known", "not available", "not measured"),
+    *("not recorded", "not applicable", "not tested", "not assessed", "not reported"),
+    *("#n/a", "#null!", "#value!", "#div/0!", "#ref!", "#name?", "#num!"),
+    *(f".{letter}" for letter in string.ascii_lowercase),  # Stata and SAS have a code for each reason.
 )
+_MISSING = pa.array(MISSING)
 YES = ("yes", "y", "true", "1")
 NO = ("no", "n", "false", "0")
 
@@ -34,7 +42,16 @@ def trimmed(text: pd.Series) -> pd.Series:
 
 
 def is_missing(text: pd.Series) -> pd.Series:
-    return text.str.lower().str.fullmatch(MISSING)
+    found = pyarrow.compute.is_in(pyarrow.compute.utf8_lower(pa.array(text, pa.large_string())), _MISSING)
+    return pd.Series(found.to_numpy(zero_copy_only=False), text.index)
+
+
+def glimpse(column: pd.Series, cells: int = 200) -> pd.Series:
+    """Some filled cells from all along the column: enough to tell what kind of thing it holds."""
+    known = column.iloc[:: max(len(column) // cells, 1)].dropna()
+    if len(known) < cells // 10 < len(column):
+        known = column.dropna()
+    return known.iloc[:: max(len(known) // cells, 1)]
 
 
 def spread(values: np.ndarray | pd.Series, codes: np.ndarray, empty: object = np.nan) -> np.ndarray:

@@ -14,8 +14,9 @@ class Visits:
     """Which rows make which visit. Covariates pass through one at a time, so that the table is never copied whole."""
 
     def __init__(self, ids: pd.Series, times: np.ndarray, outcomes: pd.DataFrame, job: Job) -> None:
+        """`ids` is a category whose levels are the index of `outcomes`."""
         self.job, self.outcomes, self.rows = job, outcomes, ids.index
-        self.row_patient = outcomes.index.get_indexer(ids)
+        self.row_patient = ids.cat.codes.to_numpy(int)
         self.untimed = np.flatnonzero(np.isnan(times))
         late = self._late(times)
         timed = np.flatnonzero(~np.isnan(times) & ~late)
@@ -127,7 +128,7 @@ class Visits:
         return np.where(differ, totals / np.add.reduceat(known, self.starts, dtype=int).clip(1), low)
 
     def _filled(self, name: str, values: np.ndarray, untimed: np.ndarray) -> np.ndarray:
-        """A patient's own row holds at all visits. A visit's value is filled down, never up: that would tell the future."""
+        """A patient's own row holds at all visits. A visit's value is filled down; filling up would tell the future."""
         given = ~np.isnan(untimed)
         own = np.full(len(self.outcomes), np.nan)
         own[owners := self.row_patient[self.untimed[given]]] = untimed[given]
@@ -151,7 +152,17 @@ class Visits:
             own[:] = np.nan
         if changing:
             return values
+        if self._sporadic(name, known) and not given.any():
+            self.job.learned["sporadic"] = (*self.job.learned.get("sporadic", ()), name)
+            return values
         filled = values[np.maximum.accumulate(np.where(known | self.entries, np.arange(len(values)), 0))]
         if np.isnan(filled).sum() < (~known).sum():
             self.filled_columns.append(name)
         return np.where(np.isnan(filled), own[self.patient], filled)
+
+    def _sporadic(self, name: str, known: np.ndarray) -> bool:
+        """A test that was done once, at any visit, has not shown that it never changes."""
+        if self.job.like:
+            return name in self.job.remembered.sporadic
+        patients = 1 + np.count_nonzero(np.diff(self.patient[known]))
+        return bool(known.sum() < 1.2 * patients and known[self.entries].sum() < patients / 2)
