@@ -7,7 +7,7 @@ import pandas as pd
 from dynsurv_core.record import Record
 
 Basis = Literal["cross-validation", "later period", "other patients", "overlap unknown", "training patients"]
-Standing = Literal["better", "worse", "no clear difference", "useful", "not useful", "unknown"]
+Standing = Literal["better", "worse", "no clear difference", "useful", "ranks only", "not useful", "unknown"]
 
 
 class Score(NamedTuple):

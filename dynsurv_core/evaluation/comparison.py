@@ -32,7 +32,7 @@ def compare(
 ) -> Evaluation:
     """Cross-validate the methods and Cox. The verdict is on the first that is not Cox.
 
-    A fitted model stands for its method and settings. Given `since`, there is one split in place of the folds:
+    A model stands for its method and settings. Given `since`, there is one split in place of the folds:
     patients first seen before that date train, and the others score.
     """
     cohort = followed(cohort)

@@ -15,6 +15,7 @@ from dynsurv_core.profile import Profile
 SHARE_FOLLOWED = 0.15
 """At each landmark, at least this share of the patients at risk is followed to the longest horizon."""
 CURVE_TIMES = 24
+MOST_TIMES = 30
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,8 @@ class Plan:
         longest: float = np.inf,
     ) -> Self:
         """Whatever is not given comes from the cohort's visit times and follow-up. No horizon exceeds `longest`."""
+        if max(len(landmarks or ()), len(horizons or ())) > MOST_TIMES:
+            raise InputError(f"Give at most {MOST_TIMES} landmarks and {MOST_TIMES} horizons.")
         plan = cls(tuple(map(float, landmarks or _landmarks(cohort.times))), ())
         if not landmarks and plan.at_risk(cohort).any(axis=0).mean() < 0.5:
             # Short follow-up at widely spread ages: any one age would leave most of the patients out.

@@ -42,9 +42,9 @@ def trainer(method: str, settings: Mapping[str, Any], search_seconds: float = 0)
 
 def trainer_of(model: Model) -> Trainer:
     """Repeats how the model was made. Settings that a search chose are sought afresh, by the same budget."""
-    card = model.card
-    given = {name: value for name, value in card.settings.items() if not (card.search and name in card.search.settings)}
-    return trainer(card.method, given, card.search.seconds if card.search else 0)
+    search = model.card.search if hasattr(model, "card") else None
+    given = model.settings.model_dump(exclude=set(search.settings if search else ()))
+    return trainer(model.method, given, search.seconds if search else 0)
 
 
 def describes(model: Model, cohort: Cohort) -> bool:

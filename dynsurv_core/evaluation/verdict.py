@@ -9,6 +9,8 @@ from dynsurv_core.estimators import METHODS
 from dynsurv_core.evaluation.scores import REFERENCE
 from dynsurv_core.validation import Score, Standing
 
+LEAST_SKILL, LEAST_CONCORDANCE = 0.01, 0.65
+"""A useful model reaches one of these. On a large cohort, even the timing of visits gives a certain but tiny gain."""
 TOLERATED_RATIO = 1.1
 """Expected and observed events that differ by less are not called miscalibrated, however certain the difference."""
 TOLERATED_SLOPE = 0.15
@@ -43,27 +45,37 @@ class Verdict:
 
     @property
     def standing(self) -> Standing:
-        if not self._pooled(self.methods[0], "ipa"):
+        method = self.methods[0]
+        gain = self._gain(method)
+        if not self._pooled(method, "ipa"):
             return "unknown"
-        if not any(map(self._useful, self.methods)):
-            return "not useful"
-        return self._against_cox(self.methods[0]) or ("useful" if self._useful(self.methods[0]) else "not useful")
+        if gain and gain.high < 0 and self._useful(REFERENCE):
+            return "worse"
+        # Less error than a Cox model that has learned only noise is no reason to use a model.
+        if not self._useful(method):
+            return "ranks only" if self._ranks(method) else "not useful"
+        if not gain:
+            return "useful"
+        return "better" if gain.low > 0 else "worse" if gain.high < 0 else "no clear difference"
 
     @property
     def headline(self) -> str:
-        name = method_label(self.methods[0])
-        if self.standing == "not useful":
-            none_useful = len(self.methods) > 1 and not any(map(self._useful, self.methods))
-            return f"{'No model is' if none_useful else f'The {name} model is not'} useful on these patients"
+        name, standing = method_label(self.methods[0]), self.standing
+        none_useful = len(self.methods) > 1 and not any(
+            self._useful(each) or self._ranks(each) for each in self.methods
+        )
         headline = {
             "better": f"{name} is better than Cox",
             "worse": f"{name} is worse than Cox",
             "no clear difference": f"{name} shows no clear difference from Cox",
             "useful": f"The {name} model is useful on these patients",
+            "ranks only": f"The {name} model ranks patients, but its risks are not clearly better than the average",
+            "not useful": f"{'No model is' if none_useful else f'The {name} model is not'} useful on these patients",
             "unknown": "Too few events to judge",
-        }[self.standing]
-        joint = "and" if self.standing == "worse" else "but"
-        return f"{headline}, {joint} its risks are miscalibrated" if self.miscalibrated else headline
+        }[standing]
+        if self.miscalibrated and standing in ("better", "worse", "no clear difference", "useful"):
+            return f"{headline}, {'and' if standing == 'worse' else 'but'} its risks are miscalibrated"
+        return headline
 
     @property
     def miscalibrated(self) -> bool:
@@ -72,20 +84,19 @@ class Verdict:
     @property
     def clause(self) -> str:
         """The whole verdict, to follow "Cross-validated on 312 patients: "."""
-        method = self.methods[0]
-        skill, ranking, gain = self._pooled(method, "ipa"), self._pooled(method, "c_index"), self._gain(method)
-        if not skill:
+        method, standing = self.methods[0], self.standing
+        ranking, gain = self._pooled(method, "c_index"), self._gain(method)
+        if standing == "unknown":
             return "too few events to judge"
-        if not (ranking and self._useful(method)):
-            return "; ".join(
-                ["not useful, as it does not clearly beat giving everyone the average risk", *self._faults]
-            )
+        if standing == "not useful" or not ranking:
+            return "not useful, as it is hardly better than giving everyone the average risk"
         parts = [f"ranks {ranking.value:.0%} of pairs of patients correctly", self._calibration]
-        if standing := self._against_cox(method):
-            assert gain
-            amount = f"{abs(gain.value):.1%} {'less' if gain.value > 0 else 'more'} error"
-            unclear = standing == "no clear difference"
-            parts.insert(0, "no clear difference from Cox" if unclear else f"{standing} than Cox ({amount})")
+        if not self._useful(method):
+            parts.insert(0, "its risks are not clearly better than the average")
+        if gain and standing in ("better", "worse"):
+            parts.insert(0, f"{standing} than Cox ({_amount(gain.value)} error)")
+        elif standing == "no clear difference":
+            parts.insert(0, "no clear difference from Cox")
         return "; ".join(parts)
 
     @property
@@ -97,7 +108,7 @@ class Verdict:
             return
         if gain := self._gain(first):
             yield f"Against Cox: {method_label(first)} makes {_less_error(gain)}."
-        doubt = "" if self._useful(first) else " That is no clear gain, so do not rely on its risks."
+        doubt = "" if self._useful(first) else " That is too small or too uncertain to rely on."
         yield f"Against giving everyone the average risk: it makes {_less_error(skill)}.{doubt}"
         if ranking:
             yield f"Ranking: of two patients, it picks whose event comes first in {ranking.text('.0%')} of pairs."
@@ -114,23 +125,20 @@ class Verdict:
         return None
 
     def _useful(self, method: str) -> bool:
-        """Clearly closer to the outcomes than the average risk is, and clearly better at ranking than a coin."""
+        """Clearly closer to the outcomes than the average risk is, clearly better than a coin, and by enough."""
         skill, ranking = self._pooled(method, "ipa"), self._pooled(method, "c_index")
-        return bool(skill and ranking and skill.low > 0 and ranking.low > 0.5)
+        if not (skill and ranking and skill.low > 0 and ranking.low > 0.5):
+            return False
+        return skill.value >= LEAST_SKILL or ranking.value >= LEAST_CONCORDANCE
+
+    def _ranks(self, method: str) -> bool:
+        ranking = self._pooled(method, "c_index")
+        return bool(ranking and ranking.value >= LEAST_CONCORDANCE and ranking.low > 0.6)
 
     def _gain(self, method: str) -> Figure | None:
         """The paired difference in the pooled Brier score, as a share of Cox's."""
         difference, cox = self._pooled(method, "brier_difference"), self._pooled(REFERENCE, "brier")
         return difference.times(-1 / cox.value) if difference and cox and cox.value else None
-
-    def _against_cox(self, method: str) -> Standing | None:
-        gain = self._gain(method)
-        if not gain:
-            return None
-        if gain.high < 0:
-            return "worse"
-        # Less error than a Cox model that has learned only noise is no reason to use a model.
-        return ("better" if gain.low > 0 else "no clear difference") if self._useful(method) else "not useful"
 
     @property
     def _ratios(self) -> dict[str, Figure | None]:
@@ -167,6 +175,8 @@ class Verdict:
 
 
 def _less_error(gain: Figure) -> str:
-    """For example "4.1% less error (95% interval 1.2% more to 7.0% less)"."""
-    value, low, high = (f"{abs(number):.1%} {'more' if number < 0 else 'less'}" for number in gain)
-    return f"{value} error (95% interval {low} to {high})"
+    return f"{_amount(gain.value)} error (95% interval {_amount(gain.low)} to {_amount(gain.high)})"
+
+
+def _amount(saved: float) -> str:
+    return f"{abs(saved):.1%} {'more' if saved < 0 else 'less'}"

@@ -17,8 +17,7 @@ from dynsurv_core.evaluation.recalibration import recalibrate
 from dynsurv_core.evaluation.scores import REFERENCE
 from dynsurv_core.evaluation.training import describes, validated
 from dynsurv_core.evaluation.verdict import method_label
-from pages.shared import Workspace, lacking, plain_errors
-from pages.shared.shell import _check_fit
+from pages.shared import Workspace, check_fit, lacking, plain_errors
 from pages.validation_parts.results import show_details, show_verdict
 
 VALIDATION, COMPARISON = "validate", "compare"
@@ -48,7 +47,7 @@ def kept_validation(workspace: Workspace) -> None:
 
 def on_this_cohort(workspace: Workspace) -> None:
     _need_outcomes(workspace)
-    _check_fit(workspace)
+    check_fit(workspace)
     model, cohort = workspace.model, workspace.cached(followed, workspace.cohort)
     seen = workspace.cached(model.has_seen, cohort)
     if seen is not None and seen.all():

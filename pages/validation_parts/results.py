@@ -21,7 +21,7 @@ from pages.shared import Workspace, escape, show_figure, table_with_download
 
 Option = TypeVar("Option")
 
-ALERTS = {"better": st.success, "useful": st.success, "worse": st.warning}
+ALERTS = {"better": st.success, "useful": st.success, "worse": st.warning, "ranks only": st.warning}
 TABS = ("Calibration and decisions", "Scores", "Subgroups")
 
 

@@ -4,6 +4,8 @@ from datetime import date
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 from dynsurv_core.concordance import concordance
 from dynsurv_core.errors import InputError
@@ -65,6 +67,18 @@ def test_miscalibration_is_named_in_the_headline(large, risk, fault):
     assert verdict.headline.endswith("its risks are miscalibrated")
 
 
+def test_good_ranking_with_risks_far_too_high_is_not_called_useful_or_useless(large):
+    verdict = judged(large, cox=lambda marker: true_risk(marker + 2))
+    assert verdict.standing == "ranks only"
+    assert "overestimates the risk of death" in verdict.line
+
+
+def test_a_certain_but_tiny_gain_is_not_useful():
+    verdict = judged(cohort_of(20_000, effect=0.1), cox=lambda marker: true_risk(marker, effect=0.1))
+    assert pooled(verdict, "ipa").low > 0
+    assert verdict.standing == "not useful"
+
+
 def test_less_error_than_a_bad_cox_model_does_not_make_noise_useful(large):
     verdict = judged(
         large, rival=lambda marker: 0.27 + np.sin(1e4 * marker) / 100, cox=lambda marker: true_risk(-marker)
@@ -75,7 +89,7 @@ def test_less_error_than_a_bad_cox_model_does_not_make_noise_useful(large):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_on_pure_noise_no_model_is_useful(dial, seed):
-    verdict = compare(cohort_of(250, seed, effect=0), [dial(boost=1).fit(cohort_of(50))], seed=seed).validation
+    verdict = compare(cohort_of(250, seed, effect=0), [dial(boost=1)], seed=seed).validation
     assert verdict.standing == "not useful"
     assert verdict.headline.startswith("No model is useful")
 
@@ -142,3 +156,22 @@ def test_a_later_period_is_scored_by_a_model_of_the_earlier_one(dial, home):
 def test_what_cannot_be_compared_is_refused_with_the_reason(home, change, options, message):
     with pytest.raises(InputError, match=message):
         compare(change(home), **{"methods": []} | options)
+
+
+@settings(derandomize=True, deadline=None, max_examples=12, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(
+    patients=st.integers(30, 80),
+    renamed=st.sampled_from(
+        [{}, {"relapse": "death"}, {"censored": "relapse"}, {"censored": "death", "relapse": "death"}]
+    ),
+    coarseness=st.sampled_from([1e-3, 1, 20]),
+    last_visit=st.sampled_from([0, 5]),
+    landmarks=st.sampled_from([None, [0, 4, 30]]),
+)
+def test_odd_cohorts_give_ordered_intervals_or_a_reason(dial, patients, renamed, coarseness, last_visit, landmarks):
+    table = visit_table(patients, seed=patients).replace({"event": renamed}).query(f"time <= {last_visit}")
+    table = table.assign(event_time=np.ceil(table["event_time"] / coarseness) * coarseness)
+    evaluation = compare(as_cohort(table), [], landmarks, clinical_scores=["noise"])
+    scores = pd.concat([evaluation.table(), evaluation.by("sex")])
+    assert scores["value"].isna().eq(scores["note"] != "").all()
+    assert scores.dropna(subset="value").eval("low <= value <= high").all()

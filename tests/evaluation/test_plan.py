@@ -39,7 +39,12 @@ def test_times_in_days_get_calendar_horizons():
 
 @pytest.mark.parametrize(
     ("landmarks", "horizons", "message"),
-    [([50], [1], "No patient is at risk"), ([1], [0], "longer than 0"), ([1], [12], "longest follow-up")],
+    [
+        (range(31), [1], "at most 30"),
+        ([50], [1], "No patient is at risk"),
+        ([1], [0], "longer than 0"),
+        ([1], [12], "longest follow-up"),
+    ],
 )
 def test_impossible_landmarks_and_horizons_are_refused(home, landmarks, horizons, message):
     with pytest.raises(InputError, match=message):
