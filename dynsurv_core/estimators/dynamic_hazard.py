@@ -13,7 +13,7 @@ from torch import Tensor
 from dynsurv_core.estimators.hazards import exposure, quantile_grid
 from dynsurv_core.estimators.histories import Histories
 from dynsurv_core.estimators.landmarks import Episodes, Followed, Landmarks
-from dynsurv_core.estimators.linear_hazard import LinearHazard
+from dynsurv_core.estimators.linear_hazard import REFITS, LinearHazard
 from dynsurv_core.estimators.losses import hazard_loss, weighted_mean
 from dynsurv_core.estimators.model import Weights
 from dynsurv_core.estimators.networks import tensor, weights_of
@@ -43,6 +43,7 @@ class DynamicHazard(RecurrentModel):
         "weight_decay": (0.03, 0.3, 3.0),
         "intervals": (5, 8, 16),
     }
+    has_intervals = True
     sees_latest_state = True
 
     @property
@@ -65,9 +66,9 @@ class DynamicHazard(RecurrentModel):
         count = max(2 * len(followed), min(LANDMARKS_A_PATIENT * len(followed), affordable, 60_000), 4000)
         episodes = followed.draw(count, rng)
         self.weights = {"grid": quantile_grid(episodes.remaining[episodes.cause > 0], self.settings.intervals)}
-        self._linear.fit(followed, episodes, part(progress, 0, 0.3))
+        self._linear.fit(followed, episodes, rng, part(progress, 0, 0.3))
         learns = learns_from(followed.fifths(rng)[episodes.patient], self.settings.members)
-        linear = self._linear.log_hazards(followed.histories, episodes)
+        linear = self._linear.log_hazards(followed.histories, episodes)[0]
         network = self._train(followed, episodes, linear, learns, rng, part(progress, 0.3, 0.97))
         self._weigh_network(network, followed, episodes, linear, learns, rng)
         return self.weights | weights_of(network)
@@ -122,16 +123,25 @@ class DynamicHazard(RecurrentModel):
             improvement = count * np.array([gain * at_events - logsumexp(gain * own, b=base) for gain in GAINS])
             if improvement.max() > LEAST_IMPROVEMENT:
                 gain = self.weights["gain"][index] = GAINS[improvement.argmax()]
-                self.weights["baseline"][index] -= logsumexp(gain * corrections[:, :, index].mean(axis=0), b=base)
+                self.weights["baseline"][:, index] -= logsumexp(gain * corrections[:, :, index].mean(axis=0), b=base)
 
     def _correction(self, outputs: Tensor, histories: Histories, landmarks: Landmarks) -> Tensor:
         """Each member's change to the log hazards, kept within bounds: (members, landmarks, causes, intervals)."""
         now, later = outputs.unflatten(2, (-1, 2)).split(1, dim=3)
         return 8 * torch.tanh((now + later * tensor(self._linear.lateness(histories, landmarks))[:, None]) / 8)
 
+    def _members(self, histories: Histories, landmarks: Landmarks) -> np.ndarray:
+        """What each member adds to the linear term."""
+        if not self.attention_counts:
+            return np.zeros((1, 1, 1, 1), np.float32)
+        corrections = self._correction(self._run(self.network, histories, landmarks)[0], histories, landmarks)
+        return self.weights["gain"][:, None] * corrections.numpy()
+
     def _hazards(self, histories: Histories, landmarks: Landmarks) -> np.ndarray:
-        log_hazards = self._linear.log_hazards(histories, landmarks)
-        if self.attention_counts:
-            corrections = self._correction(self._run(self.network, histories, landmarks)[0], histories, landmarks)
-            log_hazards += self.weights["gain"][:, None] * corrections.mean(dim=0).numpy()
-        return np.exp(log_hazards, dtype=float)
+        linear = self._linear.log_hazards(histories, landmarks)[0]
+        return np.exp(linear + self._members(histories, landmarks).mean(axis=0), dtype=float)
+
+    def _resampled_hazards(self, histories: Histories, landmarks: Landmarks) -> np.ndarray:
+        """Each refit of the linear term goes with one member, which also learned from its own share of the patients."""
+        refits, members = self._linear.log_hazards(histories, landmarks, REFITS), self._members(histories, landmarks)
+        return np.exp(np.minimum(refits + members[np.arange(len(refits)) % len(members)], 60))

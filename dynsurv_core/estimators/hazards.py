@@ -6,7 +6,6 @@ first is 0, and the last interval has no end.
 """
 
 import numpy as np
-from scipy.special import exprel
 
 
 def quantile_grid(event_times: np.ndarray, intervals: int) -> np.ndarray:
@@ -26,16 +25,14 @@ def exposure(time: np.ndarray, grid: np.ndarray) -> np.ndarray:
 
 
 def incidence(hazards: np.ndarray, grid: np.ndarray, horizons: np.ndarray) -> np.ndarray:
-    """The risk of each cause by each horizon: (landmarks, causes, horizons)."""
-    total = hazards.sum(axis=1, keepdims=True, dtype=float)
-    widths = np.append(np.diff(grid), 0.0)
-    spent = total * widths
-    density = hazards * np.exp(spent - np.cumsum(spent, axis=2))
-    gained = density * widths * exprel(-spent)
-    last = interval_of(horizons, grid)
-    into = horizons - grid[last]
-    before = (np.cumsum(gained, axis=2) - gained)[..., last]
-    return np.clip(before + density[..., last] * into * exprel(-total[..., last] * into), 0, 1)
+    """The risk of each cause by each horizon: (..., causes, intervals) to (..., causes, horizons)."""
+    # Cut at the horizons too, so that each risk is a sum of whole pieces.
+    edges = np.union1d(grid[grid < horizons.max()], np.append(0, horizons))
+    rates = hazards[..., interval_of(edges[1:], grid)] * np.diff(edges).astype(hazards.dtype)
+    total = np.maximum(rates.sum(axis=-2, keepdims=True), 1e-30)
+    earlier = np.triu(np.ones((len(edges) - 1,) * 2, hazards.dtype), 1)
+    gained = rates * (np.exp(-np.tensordot(total, earlier, 1)) * -np.expm1(-total) / total)
+    return np.minimum(np.tensordot(gained, (edges[1:, None] <= horizons).astype(hazards.dtype), 1), 1)
 
 
 def hazards_from_risks(risks: np.ndarray, ends: np.ndarray) -> np.ndarray:

@@ -7,15 +7,17 @@ from dynsurv_core.estimators.histories import Column, Histories
 from dynsurv_core.estimators.landmarks import Episodes, Followed, Landmarks
 from dynsurv_core.estimators.latest import CLOCK_INPUTS, clock_inputs, in_gaps
 from dynsurv_core.estimators.model import Weights
-from dynsurv_core.estimators.regression import NEWTON_STEPS, Design, regress
+from dynsurv_core.estimators.regression import Design, regress
 from dynsurv_core.estimators.summaries import Summary, summaries, summary_layout
 from dynsurv_core.profile import Profile
-from dynsurv_core.progress import Progress, Step
+from dynsurv_core.progress import Progress, part
 
 PRIOR_VARIANCE = {"level": 0.05, "below": 0.02, "above": 0.02, "smoothed": 0.03, "clock": 0.1}
 OTHER_PRIOR_VARIANCE = 0.005
 EVIDENCE = 0.8
 """All the landmarks that precede one event count together as this much of an event."""
+RESAMPLES = 50
+ESTIMATE, REFITS = slice(1), slice(1, None)
 VALUES_AT_ONCE = 2_000_000
 
 
@@ -25,7 +27,7 @@ class LinearHazard:
     def __init__(self, columns: tuple[Column, ...], training: Profile, weights: Weights) -> None:
         self.columns, self.training, self.weights = columns, training, weights
 
-    def fit(self, followed: Followed, episodes: Episodes, progress: Progress) -> None:
+    def fit(self, followed: Followed, episodes: Episodes, rng: np.random.Generator, progress: Progress) -> None:
         grid, causes = self.weights["grid"], len(self.training.events)
         exposed = (episodes.weight[:, None] * exposure(episodes.remaining, grid)).astype(np.float32)
         inputs, lateness = self._inputs(followed.histories, episodes), self._lateness(followed.histories, episodes)
@@ -34,20 +36,24 @@ class LinearHazard:
         self.weights["lateness"] = np.array([mean, max(spread, 0.05)], np.float32)
         self.weights["centre"] = np.append(inputs[:, :-1].mean(axis=0), 0).astype(np.float32)
         inputs -= self.weights["centre"]
-        design = self._design(inputs, self.lateness(followed.histories, episodes))
+        resamples = rng.poisson(1, (RESAMPLES, len(followed))).astype(np.float32)[:, episodes.patient]
+        design = self._design(inputs, self.lateness(followed.histories, episodes), resamples)
         events, fits = episodes.events(causes, grid) * episodes.weight[:, None, None].astype(np.float32), []
-        for cause in range(causes):
-            scale = np.float32(EVIDENCE * (followed.cause == cause + 1).sum() / events[:, cause].sum())
-            for step, fit in enumerate(regress(design, scale * events[:, cause], scale * exposed), start=1):  # noqa: B007
-                progress(Step((cause + step / NEWTON_STEPS) / causes, "Weighing the covariates"))
-            fits.append(fit)
-        self.weights["baseline"] = np.array([fit.baseline for fit in fits], np.float32)
-        self.weights["slopes"] = np.stack([fit.slopes for fit in fits], axis=1).astype(np.float32)
+        for cause, count in enumerate(self.training.events.values()):
+            scale = np.float32(EVIDENCE * count / events[:, cause].sum())
+            share = part(progress, cause / causes, (cause + 1) / causes)
+            fits.append(regress(design, scale * events[:, cause], scale * exposed, rng, share))
+        self.weights["baseline"] = np.stack([fit.baseline for fit in fits], axis=1, dtype=np.float32)
+        self.weights["slopes"] = np.stack([fit.slopes for fit in fits], axis=2, dtype=np.float32)
 
-    def log_hazards(self, histories: Histories, landmarks: Landmarks) -> np.ndarray:
-        """(landmarks, causes, intervals)"""
-        terms = np.tensordot(self._inputs(histories, landmarks) - self.weights["centre"], self.weights["slopes"], 1)
-        return self.weights["baseline"] + terms[..., :1] + terms[..., 1:] * self.lateness(histories, landmarks)[:, None]
+    def log_hazards(self, histories: Histories, landmarks: Landmarks, fits: slice = ESTIMATE) -> np.ndarray:
+        """(fits, landmarks, causes, intervals)"""
+        inputs, lateness = (
+            self._inputs(histories, landmarks) - self.weights["centre"],
+            self.lateness(histories, landmarks),
+        )
+        terms = np.tensordot(inputs, self.weights["slopes"][fits], (1, 1)).swapaxes(0, 1)
+        return self.weights["baseline"][fits, None] + terms[..., :1] + terms[..., 1:] * lateness[:, None]
 
     def lateness(self, histories: Histories, landmarks: Landmarks) -> np.ndarray:
         """(landmarks, intervals): how old the last visit is by the middle of each interval, standardised."""
@@ -74,7 +80,7 @@ class LinearHazard:
             inputs[rows, : -1 - CLOCK_INPUTS] = summaries(some, self.columns)[visits]
         return inputs
 
-    def _design(self, inputs: np.ndarray, lateness: np.ndarray) -> Design:
+    def _design(self, inputs: np.ndarray, lateness: np.ndarray, resamples: np.ndarray) -> Design:
         clock = [Summary("clock", len(self.columns) + index) for index in range(CLOCK_INPUTS + 1)]
         kinds, column = map(np.array, zip(*summary_layout(self.columns), *clock, strict=True))
         return Design(
@@ -84,4 +90,5 @@ class LinearHazard:
             kind=np.unique(kinds, return_inverse=True)[1],
             covariate=column,
             fades=np.isin(kinds, ["level", "clock"]),
+            resamples=resamples,
         )

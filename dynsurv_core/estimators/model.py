@@ -8,6 +8,7 @@ from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
 from pydantic import BeforeValidator, Field, ValidationError
+from scipy.special import expit, logit
 
 from dynsurv_core.card import Card
 from dynsurv_core.cohort import Cohort
@@ -29,6 +30,7 @@ Names = Annotated[tuple[str, ...], BeforeValidator(lambda names: (names,) if isi
 FEWEST_PATIENTS = 20
 FEWEST_EVENTS = 5
 VISITS_AT_ONCE = 8192
+NORMAL_95TH = 1.645
 
 
 class Settings(Record):
@@ -43,6 +45,7 @@ class Model(ABC):
     search_space: ClassVar[dict[str, tuple[Any, ...]]] = {}
     """For each setting worth a search, the values to try."""
     has_attention: ClassVar[bool] = False
+    has_intervals: ClassVar[bool] = False
 
     card: Card
     columns: tuple[Column, ...]
@@ -67,6 +70,10 @@ class Model(ABC):
     @abstractmethod
     def _hazards(self, histories: Histories, landmarks: Landmarks) -> np.ndarray:
         """(landmarks, causes, intervals), from `self.weights`."""
+
+    def _resampled_hazards(self, histories: Histories, landmarks: Landmarks) -> np.ndarray:
+        """(refits, landmarks, causes, intervals), for a method that `has_intervals`."""
+        raise NotImplementedError
 
     def _attention(self, histories: Histories) -> np.ndarray:
         """As `attention`, for a method that `has_attention`."""
@@ -111,18 +118,27 @@ class Model(ABC):
         """Risks from each visit, on what was known then, in one pass over each history: (visits, causes, horizons)."""
         return self._risks(cohort, horizons, every_visit=True)
 
+    def interval(self, cohort: Cohort, horizons: Horizons, every_visit: bool = False) -> np.ndarray | None:
+        """The low and the high end of each risk's 90% interval: (2, landmarks, causes, horizons).
+
+        None for a method that has no interval. The spread is that of refits to resampled patients, in log odds.
+        """
+        if not self.has_intervals:
+            return None
+        horizons, ends = self.check_horizons(horizons), []
+        for histories, landmarks in self._landmarks(cohort, every_visit):
+            risks, refits = (
+                incidence(self._recalibrated(hazards(histories, landmarks)), self.grid, horizons)
+                for hazards in (self._hazards, self._resampled_hazards)
+            )
+            reach = NORMAL_95TH * logit(refits.clip(1e-12, 1 - 1e-6)).std(axis=0, ddof=1)
+            ends.append(expit(logit(risks) + np.array([-reach, reach])))
+        return np.concatenate([np.empty((2, 0, len(self.causes), len(horizons))), *ends], axis=1)
+
     def hazards(self, cohort: Cohort, every_visit: bool = False) -> Iterator[np.ndarray]:
         """(landmarks, causes, intervals of `grid`), for one batch of patients after another."""
-        for batch in self._batches(cohort):
-            rows, times = (
-                (np.arange(len(batch.visits)), batch.times) if every_visit else (batch.bounds[1:] - 1, batch.landmarks)
-            )
-            hazards = self._hazards(self.histories(batch), Landmarks(rows, times)).astype(float)
-            for cause, change in enumerate(self.card.recalibration):
-                hazards[:, cause] = np.exp(change.shift) * hazards[:, cause] ** change.slope
-            if not np.isfinite(hazards).all():
-                raise InputError("The model gives no number for some of these patients. Train it again.")
-            yield hazards
+        for histories, landmarks in self._landmarks(cohort, every_visit):
+            yield self._recalibrated(self._hazards(histories, landmarks).astype(float))
 
     def attention(self, cohort: Cohort) -> np.ndarray:
         """The weight that a patient's last visit puts on each visit: (ensemble members, visits).
@@ -179,6 +195,19 @@ class Model(ABC):
         horizons = self.check_horizons(horizons)
         risks = [incidence(hazards, self.grid, horizons) for hazards in self.hazards(cohort, every_visit)]
         return np.concatenate([np.empty((0, len(self.causes), len(horizons))), *risks])
+
+    def _landmarks(self, cohort: Cohort, every_visit: bool) -> Iterator[tuple[Histories, Landmarks]]:
+        for batch in self._batches(cohort):
+            histories = self.histories(batch)
+            every = Landmarks(np.arange(len(batch.times)), batch.times)
+            yield histories, every if every_visit else Landmarks(histories.last, batch.landmarks)
+
+    def _recalibrated(self, hazards: np.ndarray) -> np.ndarray:
+        for cause, change in enumerate(self.card.recalibration):
+            hazards[..., cause, :] = np.exp(change.shift) * hazards[..., cause, :] ** change.slope
+        if not np.isfinite(hazards).all():
+            raise InputError("The model gives no number for some of these patients. Train it again.")
+        return hazards
 
     def _batches(self, cohort: Cohort) -> Iterator[Cohort]:
         self.check_covariates(cohort)

@@ -9,11 +9,12 @@ Each coefficient has a normal prior. Its variance is a starting value times thre
 MacKay's fixed-point rule, so one fit finds what a search over penalties would, and useless inputs fade out.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg import block_diag, cho_factor, cho_solve, lapack
+
+from dynsurv_core.progress import Progress, Step
 
 NEWTON_STEPS = 6
 PRIOR_UPDATES = 3
@@ -34,18 +35,24 @@ class Design:
     covariate: np.ndarray
     fades: np.ndarray
     """Which inputs get a `later` coefficient of their own. All of them share one more, in proportion to `now`."""
+    resamples: np.ndarray
+    """(resamples, landmarks): how often each resample draws the landmark's patient."""
 
 
 @dataclass(frozen=True)
 class Coefficients:
+    """Along the first axis come the estimate, then one refit for each resample."""
+
     baseline: np.ndarray
-    """(intervals)"""
+    """(fits, intervals)"""
     slopes: np.ndarray
-    """(inputs, 2): `now` and `later`."""
+    """(fits, inputs, 2): `now` and `later`."""
 
 
-def regress(design: Design, events: np.ndarray, exposure: np.ndarray) -> Iterator[Coefficients]:
-    """Yields ever better estimates. `events` and `exposure` are weighted, with the axes (landmarks, intervals)."""
+def regress(
+    design: Design, events: np.ndarray, exposure: np.ndarray, rng: np.random.Generator, progress: Progress
+) -> Coefficients:
+    """`events` and `exposure` are weighted, with the axes (landmarks, intervals)."""
     inputs, intervals = design.inputs.shape[1], events.shape[1]
     prior = _Prior(design, intervals)
     # The parameters: `now`, each own `later`, the common fading, the baseline.
@@ -55,14 +62,21 @@ def regress(design: Design, events: np.ndarray, exposure: np.ndarray) -> Iterato
         now = estimate[:inputs]
         fading = np.column_stack([design.inputs[:, design.fades], design.inputs @ now.astype(np.float32)])
         surface = _Surface(design, fading, events, exposure)
-        gradient, curvature = surface.expand(estimate)
-        pull = gradient + curvature @ estimate
+        curvature = surface.curvature(estimate)
+        pull = surface.gradients(estimate, np.ones((1, len(events)), np.float32))[0] + curvature @ estimate
         for _ in range(PRIOR_UPDATES if 0 < step < NEWTON_STEPS - 1 else 0):
             prior.update(curvature, pull)
-        estimate = surface.climb(estimate, cho_solve(cho_factor(curvature + prior.precision), pull), prior.precision)
-        later = now * estimate[-intervals - 1]
-        later[design.fades] += estimate[inputs : -intervals - 1]
-        yield Coefficients(estimate[-intervals:], np.column_stack([estimate[:inputs], later]))
+        root = cho_factor(curvature + prior.precision)
+        estimate = surface.climb(estimate, cho_solve(root, pull), prior.precision)
+        progress(Step((step + 1) / NEWTON_STEPS, "Weighing the covariates"))
+    # A refit is one Newton step from the estimate. Its prior gets a new centre too, or every refit would share
+    # the estimate's shrinkage and the intervals would not allow for it.
+    pulls = surface.gradients(estimate, design.resamples - 1)
+    pulls[:, : len(prior.variance)] += rng.normal(0, prior.variance**-0.5, (len(pulls), len(prior.variance)))
+    fits = np.vstack([estimate, estimate + cho_solve(root, pulls.T).T])
+    later = now * fits[:, -intervals - 1, None]
+    later[:, design.fades] += fits[:, inputs : -intervals - 1]
+    return Coefficients(fits[:, -intervals:], np.stack([fits[:, :inputs], later], axis=2))
 
 
 class _Prior:
@@ -113,19 +127,24 @@ class _Surface:
         )
         return np.minimum(log_hazards, 40)
 
-    def expand(self, estimate: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The gradient, and minus the Hessian."""
+    def gradients(self, estimate: np.ndarray, counts: np.ndarray) -> np.ndarray:
+        """One for each way to count the landmarks: (ways, parameters)."""
+        excess = self.events - self.exposure * np.exp(self.log_hazards(estimate))
+        now, later = counts * excess.sum(1), counts * (excess * self.design.lateness).sum(1)
+        return np.hstack([now @ self.design.inputs, later @ self.fading, counts @ excess], dtype=float)
+
+    def curvature(self, estimate: np.ndarray) -> np.ndarray:
+        """Minus the Hessian."""
         inputs, fading, lateness = self.design.inputs, self.fading, self.design.lateness
         expected = self.exposure * np.exp(self.log_hazards(estimate))
-        late, excess = expected * lateness, self.events - expected
-        gradient = np.concatenate([excess.sum(1) @ inputs, (excess * lateness).sum(1) @ fading, excess.sum(0, float)])
+        late = expected * lateness
         scaled = inputs * np.sqrt(expected.sum(1, keepdims=True))
         cross = inputs.T @ np.hstack([fading * late.sum(1, keepdims=True), expected])
         fading_cross = fading.T @ np.hstack([fading * (late * lateness).sum(1, keepdims=True), late])
         rest = np.block([[fading_cross], [fading_cross[:, fading.shape[1] :].T, np.diag(expected.sum(0, float))]])
         curvature = np.block([[scaled.T @ scaled, cross], [cross.T, rest]])
         # Single precision would otherwise leave collinear inputs with a slightly negative curvature.
-        return gradient, curvature + np.diag(1e-5 * curvature.diagonal())
+        return curvature + np.diag(1e-5 * curvature.diagonal())
 
     def climb(self, start: np.ndarray, target: np.ndarray, precision: np.ndarray) -> np.ndarray:
         """Towards the target, as far as improves the penalised likelihood."""
