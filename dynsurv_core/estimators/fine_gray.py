@@ -94,11 +94,13 @@ class SubdistributionSets(RiskSets):
 
 
 def _uncensored_before(times: np.ndarray, episodes: Episodes) -> np.ndarray:
-    """(times, 1). The episodes come in rising order of time."""
+    """(times, 1); 0 once nobody is followed. The episodes come in rising order of time."""
     followed = np.cumsum(episodes.weight[::-1])[::-1]
     distinct, first = np.unique(episodes.remaining, return_index=True)
     lost = np.add.reduceat(episodes.weight * (episodes.cause == 0), first)
-    return np.append(1, np.cumprod(1 - lost / followed[first]))[np.searchsorted(distinct, times), None]
+    return np.concatenate([[1], np.cumprod(1 - lost / followed[first])[:-1], [0]])[
+        np.searchsorted(distinct, times), None
+    ]
 
 
 def _running_sums(values: np.ndarray) -> np.ndarray:

@@ -28,7 +28,7 @@ COHORT_SHARE = 0.02
 
 
 class ForestSettings(Settings):
-    trees: int = Field(150, ge=1, le=1000)
+    trees: int = Field(128, ge=1, le=1000)
     candidates: int = Field(16, ge=1, le=200)
     """How many random cuts a node tries."""
     leaf_patients: int | None = Field(None, ge=5)
