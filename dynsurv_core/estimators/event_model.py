@@ -16,9 +16,14 @@ from dynsurv_core.estimators.hazards import exposure, hazards_from_risks, interv
 
 MOST_QUANTILES = 8
 EVEN_PIECES = 8
+ROUNDING = 1e-7
 LARGEST_LOG_HAZARD = 15.0
 LARGEST_STEP = 0.7
 FIRST_VARIANCE, STEP_VARIANCE, RATIO_VARIANCE, LINK_VARIANCE = 100.0, 0.1, 0.05, 2.0
+ALL_RATIOS_VARIANCE = 0.5
+"""Many covariates share this between them at the start, or a small cohort would be learned by heart."""
+LIKENESS = 2.0
+"""How strongly the covariates' variances are drawn together."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,12 +34,16 @@ class Pieces:
 
     @classmethod
     def of(cls, follow_up: np.ndarray, cause: np.ndarray) -> Self:
-        """Short where events crowd, and nowhere so long that a line moves far within one."""
-        events = follow_up[cause > 0]
-        starts = quantile_grid(events, min(MOST_QUANTILES, int(np.sqrt(len(events)))))
-        edges = np.append(starts, follow_up.max())
-        parts = np.ceil(np.diff(edges) / edges[-1] * EVEN_PIECES).astype(int)
-        starts = np.interp(np.cumsum(np.append(0, np.repeat(1 / parts, parts)))[:-1], np.arange(len(edges)), edges)
+        """Short where events crowd, and nowhere so long that a line moves far within one.
+
+        Cuts lie just after recorded times, so that none splits a tick of a coarse clock or times that rounding parts.
+        """
+        events, times = follow_up[cause > 0], np.unique(follow_up)
+        edges = np.append(quantile_grid(events, min(MOST_QUANTILES, int(np.sqrt(len(events))))), times[-1])
+        parts = np.ceil(np.diff(edges) / times[-1] * EVEN_PIECES).astype(int)
+        cuts = np.concatenate([np.linspace(*edges[at : at + 2], count, False) for at, count in enumerate(parts)])
+        cuts = times[interval_of(cuts[1:] + ROUNDING, times)] + ROUNDING
+        starts = np.append(0, cuts[(np.diff(cuts, prepend=-1) > ROUNDING) & (cuts < times[-1])])
         spent = exposure(follow_up, starts)
         return cls(starts, starts + (spent**2).sum(axis=0) / spent.sum(axis=0) / 2)
 
@@ -139,9 +148,9 @@ class Penalty:
 
     def __init__(self, causes: int, pieces: int, covariates: int, links: int) -> None:
         sizes = [1, pieces - 1, covariates, links]
-        self.variances = np.tile(
-            np.repeat([FIRST_VARIANCE, STEP_VARIANCE, RATIO_VARIANCE, LINK_VARIANCE], sizes), (causes, 1)
-        )
+        self.usual = min(RATIO_VARIANCE, ALL_RATIOS_VARIANCE / covariates)
+        variances = np.repeat([FIRST_VARIANCE, STEP_VARIANCE, self.usual, LINK_VARIANCE], sizes)
+        self.variances, self.own = np.tile(variances, (causes, 1)), np.ones((causes, covariates))
         self.steps, self.ratios = slice(1, pieces), slice(pieces, pieces + covariates)
 
     def of(self, coefficients: np.ndarray) -> float:
@@ -154,14 +163,16 @@ class Penalty:
         return start + step / max(1, np.abs(step).max() / LARGEST_STEP)
 
     def learn(self, cause: int, estimate: np.ndarray, gradient: np.ndarray, curvature: np.ndarray) -> None:
-        """MacKay's rule. A covariate's variance lies between what all covariates suggest and what it does itself."""
+        """MacKay's rule. A covariate's variance is one common to all, times a factor of its own."""
         variances = self.variances[cause]
         covariance = np.linalg.inv(curvature + np.diag(1 / variances))
         squares = (covariance @ (gradient + curvature @ estimate)) ** 2
         determined = np.clip(1 - covariance.diagonal() / variances, 0, 1)
-        for group, usual in ((self.steps, STEP_VARIANCE), (self.ratios, RATIO_VARIANCE)):
-            variances[group] = (squares[group].sum() + usual) / (determined[group].sum() + 1)
-        variances[self.ratios] = (squares + variances)[self.ratios] / (determined[self.ratios] + 1)
+        variances[self.steps] = (squares[self.steps].sum() + STEP_VARIANCE) / (determined[self.steps].sum() + 1)
+        squares, determined = squares[self.ratios], determined[self.ratios]
+        common = (np.sum(squares / self.own[cause]) + self.usual) / (determined.sum() + 1)
+        self.own[cause] = (squares / common + LIKENESS) / (determined + LIKENESS)
+        variances[self.ratios] = common * self.own[cause]
 
 
 def _bounded_exp(log_hazards: np.ndarray) -> np.ndarray:

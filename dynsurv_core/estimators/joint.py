@@ -9,7 +9,7 @@ from dynsurv_core.estimators.joint_model import JointModel
 from dynsurv_core.estimators.landmarks import Followed
 from dynsurv_core.estimators.mixed_model import Moments, Posterior
 
-TRAINING_NODES, PREDICTION_NODES = 64, 128
+NODES = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,10 +36,10 @@ class RandomEffects:
 class Joint(JointModel):
     method = "joint"
 
-    def _start(self, followed: Followed) -> tuple[RandomEffects, np.ndarray]:
+    def _starts(self, followed: Followed) -> np.ndarray:
         effects = 2 * len(self.markers)
-        self.weights["nodes"] = normal_nodes(PREDICTION_NODES, effects)
-        return RandomEffects(normal_nodes(TRAINING_NODES, effects)), np.zeros((1, effects))
+        self.weights["nodes"] = normal_nodes(NODES, effects)
+        return np.zeros((1, 1, effects))
 
     def _hidden(self) -> RandomEffects:
         return RandomEffects(self.weights["nodes"])

@@ -4,14 +4,15 @@ Given what is hidden of a patient, their markers and their outcome are independe
 a fixed list of candidates: integration nodes for `joint`, the classes for `latent-class-joint`.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import count, pairwise
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from dynsurv_core.estimators.event_model import Hazards, Outcomes, Penalty, Pieces
 from dynsurv_core.estimators.mixed_model import Measurements, Moments, Posterior, Trends
+from dynsurv_core.progress import Progress, Step, part
 
 WARM_UP_STEPS = 8
 MOST_ROUNDS = 25
@@ -56,33 +57,40 @@ class Likelihood:
     weight: np.ndarray
     """How many patients each one stands for."""
 
-    def maximise(self, trends: Trends, causes: int) -> Iterator[tuple[float, Estimate]]:
-        """Yields ever better estimates, each with the share of the work that is surely done.
+    def maximise(self, starts: list[Trends], causes: int, progress: Progress) -> Estimate:
+        """The highest peak that these starts lead to."""
+        shares = pairwise(np.linspace(0, 1, len(starts) + 1))
+        peaks = [
+            self._climb(start, causes, part(progress, *share)) for start, share in zip(starts, shares, strict=True)
+        ]
+        return max(peaks, key=lambda peak: peak[0])[1]
 
-        The first steps also learn the penalties. Each later round takes two steps and leaps along their path (SQUAREM).
-        """
+    def _climb(self, start: Trends, causes: int, progress: Progress) -> tuple[float, Estimate]:
+        """The first steps also learn the penalties. Later rounds take two steps and leap along their path (SQUAREM)."""
         penalty = Penalty(causes, len(self.pieces.starts), self.covariates.shape[1], self.hidden.links)
-        estimate = Estimate(trends, np.zeros_like(penalty.variances))
+        estimate, steps = Estimate(start, np.zeros_like(penalty.variances)), count(1)
         events = np.bincount(self.outcomes.cause, self.weight, causes + 1)[1:]
         estimate.coefficients[:, 0] = np.log(events / (self.weight @ self.outcomes.follow_up))
-        for step in range(WARM_UP_STEPS):
-            _, estimate = self.step(estimate, penalty, learn=step > 0)
-            yield 0.2 * (step + 1) / WARM_UP_STEPS, estimate
+
+        def step(estimate: Estimate, learn: bool = False) -> tuple[float, Estimate]:
+            progress(Step(1 - 0.95 ** next(steps), "Fitting the markers and the events together"))
+            return self.step(estimate, penalty, learn)
+
+        for done in range(WARM_UP_STEPS):
+            _, estimate = step(estimate, learn=done > 0)
         reach, before = 4.0, -np.inf
-        for done in 1 - 0.8 * 0.8 ** np.arange(MOST_ROUNDS):
-            height, once = self.step(estimate, penalty)
+        for _ in range(MOST_ROUNDS):
+            height, once = step(estimate)
             if height - before < TOLERANCE * self.weight.sum():
-                return
-            yield done, once
-            floor, twice = self.step(once, penalty)
-            yield done, twice
+                break
+            floor, twice = step(once)
             pace = once.flat() - estimate.flat()
             bend = twice.flat() - once.flat() - pace
             leap = np.clip(np.sqrt(pace @ pace / (bend @ bend + 1e-30)), 1, reach)
-            landed, after = self.step(estimate.like(estimate.flat() + 2 * leap * pace + leap**2 * bend), penalty)
+            landed, after = step(estimate.like(estimate.flat() + 2 * leap * pace + leap**2 * bend))
             estimate, reach = (after, min(2 * reach, 32)) if landed >= floor else (twice, max(leap / 2, 1))
             before = height
-            yield done, estimate
+        return height, estimate
 
     def step(self, estimate: Estimate, penalty: Penalty, learn: bool = False) -> tuple[float, Estimate]:
         """The penalised log likelihood of this estimate, and a better estimate."""

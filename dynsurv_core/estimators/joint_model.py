@@ -1,6 +1,7 @@
 """What the two joint models have in common: the way from histories to the likelihood, and from estimates to hazards."""
 
 from abc import abstractmethod
+from typing import ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -16,8 +17,8 @@ from dynsurv_core.progress import Progress, Step
 
 MOST_PATIENTS = 6_000
 LANDMARKS_AT_ONCE = 256
-SHORT_HORIZONS = 0.5 ** np.arange(4, 8)
-"""As shares of the longest follow-up. Risks are exact at these and at the starts of the baseline's pieces."""
+FIRST_PIECE_CUTS = np.array([0, 1 / 8, 1 / 4, 1 / 2])
+"""The grid of the forecast is the baseline's pieces, with the first cut finer for the sake of short horizons."""
 
 
 class JointSettings(Settings):
@@ -28,22 +29,22 @@ class JointSettings(Settings):
 class JointModel(Model):
     """Inside, time counts from each patient's first visit, in units of the average follow-up."""
 
-    settings_class = JointSettings
+    settings_class: ClassVar[type[Settings]] = JointSettings
 
     @abstractmethod
-    def _start(self, followed: Followed) -> tuple[Hidden, np.ndarray]:
-        """What is hidden in training, and where the classes' centres start."""
+    def _starts(self, followed: Followed) -> np.ndarray:
+        """Centres of the effects from which to climb: (starts, classes, effects). Called once markers are known."""
 
     @abstractmethod
     def _hidden(self) -> Hidden:
-        """What is hidden in prediction."""
+        """What links this method's markers to its hazards."""
 
     @property
     def markers(self) -> tuple[str, ...]:
         return tuple(self.columns[at].covariate for at in self.weights["markers"])
 
     def _fit(self, followed: Followed, rng: np.random.Generator, progress: Progress) -> Weights:
-        followed, weight = _sample(followed.untied(), rng)
+        followed, weight = _sample(followed, rng)
         histories, names = followed.histories, self.settings.markers
         progress(Step(0, "Choosing the markers"))
         entry = histories.times[histories.bounds[:-1]]
@@ -56,14 +57,15 @@ class JointModel(Model):
             "unit": np.array([unit]),
             "entry": np.array([low, high, entry.clip(low, high).mean(), max(entry.clip(low, high).std(), unit / 4)]),
         }
-        measured, covariates, follow_up = self._inputs(histories, Landmarks(histories.last, followed.end))
-        pieces = Pieces.of(follow_up, followed.cause)
-        hidden, centres = self._start(followed)
-        likelihood = Likelihood(hidden, measured, covariates, Outcomes(follow_up, followed.cause), pieces, weight)
-        for done, estimate in likelihood.maximise(Trends.start(centres, covariates.shape[1]), len(self.causes)):  # noqa: B007
-            progress(Step(done, "Fitting the markers and the events together"))
-        grid = np.append(pieces.starts * unit, SHORT_HORIZONS * self.card.training.longest_follow_up)
-        fitted = {"grid": np.unique(grid), "coefficients": estimate.coefficients}
+        pieces = Pieces.of((followed.end - entry) / unit, followed.cause)
+        measured, covariates, follow_up = self._inputs(histories, Landmarks(histories.last, followed.untied().end))
+        starts = [Trends.start(centres, covariates.shape[1]) for centres in self._starts(followed)]
+        outcomes = Outcomes(follow_up, followed.cause)
+        likelihood = Likelihood(self._hidden(), measured, covariates, outcomes, pieces, weight)
+        estimate = likelihood.maximise(starts, len(self.causes), progress)
+        ends = np.append(pieces.starts[1:] * unit, self.card.training.longest_follow_up)
+        grid = np.append(FIRST_PIECE_CUTS * ends[0], ends[:-1])
+        fitted = {"grid": grid, "coefficients": estimate.coefficients}
         return self.weights | estimate.trends._asdict() | vars(pieces) | fitted
 
     def _hazards(self, histories: Histories, landmarks: Landmarks) -> np.ndarray:

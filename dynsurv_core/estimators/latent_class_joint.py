@@ -10,6 +10,8 @@ from dynsurv_core.estimators.joint_model import JointModel, JointSettings
 from dynsurv_core.estimators.landmarks import Followed
 from dynsurv_core.estimators.mixed_model import Moments, Posterior
 
+RINGS = 3
+
 
 class LatentClassSettings(JointSettings):
     classes: int = Field(3, ge=1, le=10)
@@ -40,15 +42,19 @@ class LatentClassJoint(JointModel):
     settings_class = LatentClassSettings
     search_space: ClassVar[dict[str, tuple[Any, ...]]] = {"classes": (2, 3, 4, 5)}
 
-    def _start(self, followed: Followed) -> tuple[Classes, np.ndarray]:
-        """The classes start in a row, along the way in which the last values of those with an event stand out."""
-        classes = self.settings.classes if self.markers else 1
-        last = followed.histories.values[followed.histories.last][:, self.weights["markers"]]
-        rate = np.mean(followed.cause > 0)
-        follow_up = followed.end - followed.histories.times[followed.histories.bounds[:-1]]
-        direction = ((followed.cause > 0) - rate * follow_up / follow_up.mean()) @ last
+    def _starts(self, followed: Followed) -> np.ndarray:
+        """The likelihood has several peaks, so the classes start in a row, and in a ring turned three ways.
+
+        They differ in level and slope along the way in which the last values of those with an event stand out.
+        """
+        histories, count, ended = followed.histories, self._hidden().count, followed.cause > 0
+        follow_up = followed.end - histories.times[histories.bounds[:-1]]
+        last = histories.values[histories.last][:, self.weights["markers"]]
+        direction = (ended - ended.mean() * follow_up / follow_up.mean()) @ last
         direction /= np.abs(direction).max(initial=1e-9)
-        return Classes(classes), np.outer(np.linspace(-1, 1, classes), np.tile(direction, 2))
+        angles = 2 * np.pi * (np.arange(count) + np.arange(RINGS if count > 1 else 0)[:, None] / RINGS) / count
+        row = np.outer(np.linspace(-1, 1, count), [1, 1])
+        return np.kron([row, *np.stack([np.cos(angles), np.sin(angles)], axis=2)], direction)
 
     def _hidden(self) -> Classes:
-        return Classes(len(self.weights["centres"]))
+        return Classes(self.settings.classes if self.markers else 1)

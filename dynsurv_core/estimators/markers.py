@@ -16,6 +16,8 @@ LANDMARKS_A_PATIENT = 4
 RIDGE = 10.0
 SMALLEST_GAIN = 0.05
 """A further marker must add this share of what the first one did."""
+SMALLEST_NEW_SHARE = 0.5
+"""Of a further marker's variance. A near copy of another would have its noise counted as independent."""
 
 
 def named_markers(names: tuple[str, ...], columns: tuple[Column, ...]) -> np.ndarray:
@@ -61,10 +63,10 @@ def choose_markers(
 
 
 def _forward_selection(inputs: np.ndarray, targets: np.ndarray) -> list[int]:
-    chosen, least = [], 0.0
+    chosen, least, whole = [], 0.0, (inputs**2).sum(axis=0)
     for _ in range(CHOSEN_MARKERS):
         sizes = (inputs**2).sum(axis=0) + 1e-9
-        gains = ((inputs.T @ targets) ** 2).sum(axis=1) / sizes
+        gains = ((inputs.T @ targets) ** 2).sum(axis=1) / sizes * (sizes > SMALLEST_NEW_SHARE * whole)
         best = int(gains.argmax())
         if gains[best] <= least:
             break

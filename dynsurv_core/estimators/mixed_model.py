@@ -113,7 +113,10 @@ class Trends(NamedTuple):
         gram = np.block(
             [
                 [np.diag(members.sum(axis=0) + PRIOR_VARIANCE), cross],
-                [cross.T, covariates.T * weight @ covariates + SHIFT_RIDGE * np.eye(covariates.shape[1])],
+                [
+                    cross.T,
+                    covariates.T * weight @ covariates + _ridge(covariates.shape[1]) * np.eye(covariates.shape[1]),
+                ],
             ]
         )
         pull = np.vstack([totals.sum(axis=0), covariates.T @ total])
@@ -142,5 +145,10 @@ class Moments(NamedTuple):
     """(patients, effects, effects): of the effects' products."""
 
 
+def _ridge(covariates: int) -> float:
+    """However many the covariates, they are not expected to explain more than a third of the effects' variance."""
+    return max(SHIFT_RIDGE, 2 * covariates)
+
+
 def _prior_scatter(shifts: np.ndarray) -> np.ndarray:
-    return SHIFT_RIDGE * shifts.T @ shifts + PRIOR_PATIENTS * PRIOR_VARIANCE * np.eye(shifts.shape[1])
+    return _ridge(len(shifts)) * shifts.T @ shifts + PRIOR_PATIENTS * PRIOR_VARIANCE * np.eye(shifts.shape[1])
