@@ -8,11 +8,11 @@ import pandas as pd
 from dynsurv_core.cohort import Cohort
 from dynsurv_core.intake import names
 from dynsurv_core.intake.blanks import weigh_blanks
-from dynsurv_core.intake.findings import Finding, Level, counted, examples
+from dynsurv_core.intake.findings import Finding, Level, counted, examples, quoted
 
 ENOUGH_EVENTS = 30
 SCARCE_EVENTS = 10
-SAMPLE = 20_000
+SAMPLE = 8_000
 
 
 def audit(cohort: Cohort) -> Iterator[Finding]:
@@ -29,7 +29,9 @@ def _events(cohort: Cohort) -> Iterator[Finding]:
     counts = cohort.outcomes["event"].value_counts()
     if counts.empty:
         yield Finding(
-            Level.NOTE, "There are no outcomes, so a model can predict for this cohort but not learn from it."
+            Level.NOTE,
+            "No outcomes were found, so a model can predict for this cohort but not learn from it. "
+            "If the files have them, name their columns with --event and --event-time.",
         )
     elif not cohort.causes:
         yield Finding(Level.SERIOUS, "No patient had an event, so no model can be trained. Check the outcome column.")
@@ -45,14 +47,16 @@ def _events(cohort: Cohort) -> Iterator[Finding]:
 
 
 def _blanks(cohort: Cohort) -> Iterator[Finding]:
-    for each in weigh_blanks(cohort):
-        rate = f"{each.rate_ratio:.0f}" if each.rate_ratio >= 10 else f"{each.rate_ratio:.2g}"
+    found = sorted(weigh_blanks(cohort), key=lambda each: -abs(np.log(each.rate_ratio)))
+    if found:
+        worst = found[0]
+        rate = f"{worst.rate_ratio:.0f}" if worst.rate_ratio >= 10 else f"{worst.rate_ratio:.2g}"
         yield Finding(
             Level.CAUTION,
-            f'Blanks in "{each.covariate}" predict the outcome: {each.observed:,} of its '
-            f'{counted(each.blank_visits, "blank visit")} were the last before "{each.cause}", {rate} times the rate '
-            "after a recorded value. Training does not let a blank here count as a sign in itself.",
-            each.covariate,
+            f"Blanks predict the outcome in {quoted((each.covariate for each in found), 30)}. Of "
+            f'{counted(worst.blank_visits, "visit")} with "{worst.covariate}" blank, {worst.observed:,} were the last '
+            f'before "{worst.cause}": {rate} times the rate after a recorded value. '
+            "Training does not let these blanks count as a sign in themselves.",
         )
 
 

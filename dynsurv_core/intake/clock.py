@@ -41,7 +41,9 @@ def read_clock(table: pd.DataFrame, outcome_times: list[str], job: Job) -> Clock
         raise _unit_question("Dates must become numbers in the unit that the model counts in. Which is it?")
     times = {}
     for name, (values, _) in numbers.items():
-        given = stated.get(name) or asked or own
+        given = stated.get(name) or stated.get(TIME) or asked or own
+        if name == TIME and not (stated.get(TIME) or asked) and own:
+            _require_same_unit(values, numbers[next(iter(stated))][0], str(columns[name].name), own)
         if dated and not given and not np.isnan(values).all():
             raise _unit_question(f'Some times are dates, but "{columns[name].name}" is a number. In which unit?')
         times[name] = _converted(values, given or unit, unit, str(columns[name].name), job)
@@ -56,6 +58,8 @@ def read_clock(table: pd.DataFrame, outcome_times: list[str], job: Job) -> Clock
             job.caution(f'"{columns[next(iter(numbers))].name}" is no date, and was read as the {title.lower()}.')
     elif job.asked.origin:
         raise InputError("An origin needs visits with dates, but these times are numbers. Leave --origin out.")
+    if TIME in numbers and trained != UNKNOWN_UNIT and not (asked or own):
+        job.note(f"The file names no unit of time, so its times were read as the model's: {trained}.")
     if TIME not in times:
         job.note("No column gives the time of a visit, so each patient has one visit, at time 0.")
     return Clock({TIME: np.zeros(len(table))} | times, unit, title, origins)
@@ -86,6 +90,12 @@ def _numbers(column: pd.Series, ids: pd.Series, job: Job) -> tuple[np.ndarray, s
     heading = names.unit_of_time(f"{column.name} {job.units.get(str(column.name), '')}")
     age = "years" if "age" in names.key(str(column.name)).split("_") and not job.asked.time_unit else None
     return np.where(coded, np.nan, values), next(iter(units & DAYS_IN.keys()), heading or age)
+
+
+def _require_same_unit(visits: np.ndarray, ends: np.ndarray, heading: str, unit: str) -> None:
+    """Visits that all fall at the very start of follow-up are more likely counted in a longer unit."""
+    if 0 < np.fmax.reduce(visits) < 0.15 * np.fmax.reduce(ends):
+        raise _unit_question(f'The time of the outcome is in {unit}. In which unit is "{heading}"?')
 
 
 def _converted(values: np.ndarray, given: str, unit: str, heading: str, job: Job) -> np.ndarray:

@@ -38,7 +38,7 @@ def read_delimited(name: str, content: bytes, job: Job, allowance: Allowance) ->
         top += read_units(headings, rows[top + 1 :], job)
         named = max(position for position, heading in enumerate(headings) if heading.strip()) + 1
         width = max(named, _usual_width(rows[top + 1 :])[0])
-        lines = max(content.count(b"\n"), content.count(b"\r")) + (content[-1] not in b"\r\n\0")
+        lines = content.count(b"\n" if "\n" in head or "\r" not in head else b"\r") + (content[-1] not in b"\r\n\0")
         allowance.spend_cells(name, lines, width)
         if lines <= line_ends[top]:
             return pd.DataFrame()
@@ -95,7 +95,7 @@ def _parse(content: bytes, encoding: str, separator: str, width: int, skip: int)
     table = pyarrow.csv.read_csv(
         pa.BufferReader(content),
         pyarrow.csv.ReadOptions(
-            column_names=names, skip_rows=skip, use_threads=False, block_size=2**24, encoding=encoding
+            column_names=names, skip_rows=skip, use_threads=False, block_size=2 * HEAD_BYTES, encoding=encoding
         ),
         pyarrow.csv.ParseOptions(
             delimiter=separator, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=set_aside

@@ -10,7 +10,7 @@ from dynsurv_core.intake import names
 from dynsurv_core.intake.findings import Ambiguity, quoted
 from dynsurv_core.intake.job import Job
 from dynsurv_core.intake.outcome_columns import OutcomeColumns
-from dynsurv_core.intake.text import NO, YES, as_category, distinct, is_missing, spellings, tally
+from dynsurv_core.intake.text import NO, YES, as_text, distinct, is_missing, spellings, tally
 
 NOBODY = "nobody"
 """For `Reading.censored`, where every patient had an event."""
@@ -33,9 +33,9 @@ def read_events(table: pd.DataFrame, columns: OutcomeColumns, ended: np.ndarray,
         job.note(f'In "{heading}", {quoted(censored)} was read as censored: no event by the end of follow-up.')
     flag = names.means(heading, f"{names.CENSOR_FLAG}|{names.UNCLEAR_FLAG}") and len(set(values) - set(censored)) == 1
     causes = text.mask(text.notna() & (flag | text.str.lower().isin(YES[:-1])), "event")
-    events = as_category(codes, causes.mask(text.isin(censored), CENSORED), table.index).astype(str)
+    events = as_text(codes, causes.mask(text.isin(censored), CENSORED), table.index)
     if columns.description:
-        described = as_category(*_spelt(table[columns.description], job), table.index).astype(str)
+        described = as_text(*_spelt(table[columns.description], job), table.index)
         events = events.mask(events.notna() & (events != CENSORED) & described.notna(), described)
     if len(found := events.dropna().unique()) > MOST_CAUSES + 1:
         raise Ambiguity(

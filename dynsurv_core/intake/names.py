@@ -26,10 +26,10 @@ _FOLLOW_UP = "(?:follow_?up|fu|fup)"
 # Each role has tiers of patterns, the surest first.
 ID = (
     "usubjid",
-    f"{_PERSON}_?(?:id|identifier)|pid",
+    f"{_PERSON}_?(?:id|identifier)",
     "id",
-    f"{_PERSON}(?:_?(?:no|nr|num|number|code|key))?|record_?id|randid|eid",
-    "(?:study|case)_?(?:id|no|number)|case|pseudonym",
+    f"{_PERSON}_?(?:no|nr|num|number|code|key)|patient|subject|subj|participant|person|record_?id|randid|eid",
+    "(?:study|case)_?(?:id|no|number)|pid|pseudonym",
     "mrn|(?:medical_record|nhs|hospital|record)_(?:no|number|id)",
 )
 TIME = (

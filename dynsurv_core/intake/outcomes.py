@@ -40,7 +40,7 @@ def read_outcomes(table: pd.DataFrame, columns: OutcomeColumns, clock: Clock, jo
 def _from_event_column(
     table: pd.DataFrame, rows: pd.DataFrame, ids: pd.Index, columns: OutcomeColumns, clock: Clock, job: Job
 ) -> pd.DataFrame:
-    ended = rows["end"].notna().groupby(rows["patient"]).transform("any").to_numpy()
+    ended = (np.bincount(rows["patient"], rows["end"].notna()) > 0)[rows["patient"]]
     rows["event"] = read_events(table, columns, ended, job).array
     if job.learned["censored"] == (NOBODY,) and not job.asked.censored:
         silent = ended & ~rows["event"].notna().groupby(rows["patient"]).transform("any")

@@ -74,7 +74,7 @@ def _headings(tables: list[pd.DataFrame]) -> tuple[str, ...]:
 
 def _cohort(table: pd.DataFrame, job: Job) -> Cohort:
     """Empties `table` as it goes, so that the text and the numbers are never both held in full."""
-    table[ID] = table[ID].astype("category")
+    table[ID] = pd.Categorical.from_codes(*pd.factorize(table[ID]))
     outcome_columns = find_outcome_columns(table, job)
     clock = read_clock(table, outcome_columns.times, job)
     outcomes = read_outcomes(table, outcome_columns, clock, job)

@@ -84,9 +84,9 @@ def gather_visits(table: pd.DataFrame, job: Job) -> pd.DataFrame:
     headings = [heading for heading in table if heading != ID and heading not in job.needed]
     if names.named(job.asked.time, headings) or not table[ID].is_unique:
         return table
-    families, times = _numbered(headings, job), {}
+    families, clock = _numbered(headings, job), None
     if not families and not names.best(names.TIME[:2], headings):
-        families, times = _timed(headings)
+        families, clock = _timed(headings)
     if not families:
         return table
     if clash := set(families) & set(table):
@@ -98,8 +98,8 @@ def gather_visits(table: pd.DataFrame, job: Job) -> pd.DataFrame:
     for visit in sorted({visit for family in families.values() for visit in family}):
         cells = pd.DataFrame({stem: plain(table[each[visit]]) for stem, each in families.items() if visit in each})
         held = cells.apply(lambda column: words(column).notna()).any(axis=1)
-        visits.append(cells.assign(**{ID: table[ID]}, **dict.fromkeys(times, str(visit)))[held])
-    report = job.caution if times else job.note
+        visits.append(cells.assign(**{ID: table[ID]}, **({clock: float(visit)} if clock else {}))[held])
+    report = job.caution if clock else job.note
     report(f"{table_name(table, job)} has one row a patient; the columns of {quoted(families)} were read as visits.")
     rest = table.drop(columns=[heading for family in families.values() for heading in family.values()])
     check_shape(table_name(table, job), sum(map(len, visits)), rest.shape[1] + len(families))
@@ -130,7 +130,7 @@ def _numbered(headings: list[str], job: Job) -> Families:
     return {}
 
 
-def _timed(headings: list[str]) -> tuple[Families, dict[str, None]]:
+def _timed(headings: list[str]) -> tuple[Families, str | None]:
     """Headings such as bilirubin_baseline and bilirubin_6m carry their own time; also the name of that time."""
     families: Families = defaultdict(dict)
     units = set()
@@ -142,13 +142,13 @@ def _timed(headings: list[str]) -> tuple[Families, dict[str, None]]:
             units |= {(parts[1], names.time_unit(unit))} if unit else set()
     repeated = {stem: family for stem, family in families.items() if len(family) > 1}
     if not repeated:
-        return {}, {}
+        return {}, None
     unit = min((unit for stem, unit in units if stem in repeated), key=names.DAYS_IN.__getitem__, default="days")
     in_unit = {
         stem: {round(days / names.DAYS_IN[unit], 9): heading for days, heading in family.items()}
         for stem, family in repeated.items()
     }
-    return in_unit, {f"visit time ({unit})": None}
+    return in_unit, f"visit time ({unit})"
 
 
 def _read_units(pairs: pd.DataFrame, titles: pd.Index, job: Job) -> None:

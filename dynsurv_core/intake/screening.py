@@ -6,7 +6,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from dynsurv_core.cohort import CENSORED, Cohort
+from dynsurv_core.cohort import CENSORED, Cohort, spans
 from dynsurv_core.intake import names
 from dynsurv_core.intake.dates import holds_dates
 from dynsurv_core.intake.findings import Level
@@ -81,11 +81,11 @@ def by_content(cohort: Cohort, job: Job) -> list[str]:
 
 def _ends(values: np.ndarray, bounds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each patient's first and last known value."""
-    known = np.flatnonzero(~np.isnan(values))
-    cuts = np.searchsorted(known, bounds)
-    some = np.diff(cuts) > 0
-    first, last = np.full((2, len(some)), np.nan)
-    first[some], last[some] = values[known[cuts[:-1][some]]], values[known[cuts[1:][some] - 1]]
+    first, last = values[bounds[:-1]], values[bounds[1:] - 1]
+    if len(gaps := np.flatnonzero(np.isnan(first + last))):
+        counts = np.diff(bounds)[gaps]
+        by_patient = pd.Series(values[spans(bounds[gaps], counts)]).groupby(np.repeat(gaps, counts))
+        first[gaps], last[gaps] = by_patient.first(), by_patient.last()
     return first, last
 
 

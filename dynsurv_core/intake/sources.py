@@ -6,7 +6,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePath
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import pandas as pd
 
@@ -26,7 +26,7 @@ class Upload(NamedTuple):
     content: bytes
 
 
-Source = str | Path | Upload | pd.DataFrame
+Source: TypeAlias = str | Path | Upload | pd.DataFrame
 
 
 def source_name(source: Source) -> str:

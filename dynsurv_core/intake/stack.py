@@ -26,7 +26,7 @@ def stack(tables: list[pd.DataFrame], job: Job) -> pd.DataFrame:
     parts, times, unmeasured = [], [], False
     for table in tables:
         table = _with_follow_up(table, job)
-        results = result_columns(table, job)
+        results = result_columns(table.drop(columns=names.named(job.asked.time, table)), job)
         if time := _time_column(table, job, alone=len(tables) == 1, results=bool(results)):
             times.append(time)
             table = table.rename(columns={time: TIME})
@@ -58,9 +58,8 @@ def _with_follow_up(table: pd.DataFrame, job: Job) -> pd.DataFrame:
         return table
     if names.best(names.EVENT_TIME, free) or any(_times_a_cause(heading) for heading in free):
         return table
-    if job.like and names.named(job.remembered.time, [time]) and not names.named(job.remembered.event_time, [time]):
-        return table
-    if not (outcome and _one_a_patient(table, [time])):
+    was_visit, was_end = (names.named(each, [time]) for each in (job.remembered.time, job.remembered.event_time))
+    if not ((outcome if bool(was_visit) == bool(was_end) else was_end) and _one_a_patient(table, [time])):
         return table
     job.learned["event_time"] = time
     return table.rename(columns={time: FOLLOW_UP})

@@ -48,9 +48,12 @@ def is_missing(text: pd.Series) -> pd.Series:
 
 def glimpse(column: pd.Series, cells: int = 200) -> pd.Series:
     """Some filled cells from all along the column: enough to tell what kind of thing it holds."""
-    known = column.iloc[:: max(len(column) // cells, 1)].dropna()
-    if len(known) < cells // 10 < len(column):
-        known = column.dropna()
+    known = column.iloc[:0]
+    if len(column) > 100 * cells:  # Slices cost nothing, whereas picking single cells copies the whole column.
+        known = pd.concat(
+            [column.iloc[start : start + cells // 10] for start in range(0, len(column), len(column) // 10)]
+        )
+    known = (known if known.count() >= cells // 4 else column).dropna()
     return known.iloc[:: max(len(known) // cells, 1)]
 
 
@@ -64,6 +67,10 @@ def as_category(codes: np.ndarray, text: pd.Series, index: pd.Index) -> pd.Serie
     return pd.Series(pd.Categorical.from_codes(spread(merged, codes, -1), levels), index)
 
 
+def as_text(codes: np.ndarray, text: pd.Series, index: pd.Index) -> pd.Series:
+    return pd.Series(text.astype(str).array.take(codes, allow_fill=True), index)
+
+
 def words(column: pd.Series) -> pd.Series:
     """As a category, with the words for "missing" blank."""
     codes, text = distinct(column)
@@ -73,7 +80,7 @@ def words(column: pd.Series) -> pd.Series:
 def plain(column: pd.Series) -> pd.Series:
     """As text in which only an empty cell is blank: "NA" may be a patient's initials, or sodium."""
     codes, text = distinct(column)
-    return pd.Series(text.mask(text == "").array.take(codes, allow_fill=True), column.index)
+    return as_text(codes, text.mask(text == ""), column.index)
 
 
 def spellings(text: pd.Series, counts: np.ndarray, keys: pd.Series) -> pd.Series:

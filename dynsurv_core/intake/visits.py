@@ -20,7 +20,9 @@ class Visits:
         self.untimed = np.flatnonzero(np.isnan(times))
         late = self._late(times)
         timed = np.flatnonzero(~np.isnan(times) & ~late)
-        self.order = timed[np.lexsort((times[timed], self.row_patient[timed]))]
+        patient, time = self.row_patient[timed], times[timed]
+        in_order = ((np.diff(patient) > 0) | ((np.diff(patient) == 0) & (np.diff(time) >= 0))).all()
+        self.order = timed if in_order else timed[np.lexsort((time, patient))]
         if not len(self.order):
             raise InputError(
                 "No visits are left: none has a time before its patient's outcome. "
@@ -145,9 +147,8 @@ class Visits:
         if self.job.like:
             changing = self.job.like.training.covariates[name].changing
         else:
-            changing = ((np.diff(values[known]) != 0) & (np.diff(self.patient[known]) == 0)).any()
-        differs = np.abs(own[self.patient] - values) > 0
-        if changing or two.any() or differs.any():
+            changing = any(_changes(values[:stop], self.patient[:stop]) for stop in (1000, None))
+        if changing or two.any() or (np.abs(own[self.patient] - values) > 0).any():
             self.unplaced |= given
             own[:] = np.nan
         if changing:
@@ -166,3 +167,8 @@ class Visits:
             return name in self.job.remembered.sporadic
         patients = 1 + np.count_nonzero(np.diff(self.patient[known]))
         return bool(known.sum() < 1.2 * patients and known[self.entries].sum() < patients / 2)
+
+
+def _changes(values: np.ndarray, patient: np.ndarray) -> bool:
+    known = ~np.isnan(values)
+    return bool(((np.diff(values[known]) != 0) & (np.diff(patient[known]) == 0)).any())

@@ -5,9 +5,12 @@ from typing import Any
 
 import streamlit as st
 
+from dynsurv_core.card import Card
+from dynsurv_core.cohort import Cohort
 from dynsurv_core.description import Description
 from dynsurv_core.errors import InputError
 from dynsurv_core.intake import Intake, Upload, column_names, read
+from dynsurv_core.intake.names import named
 from dynsurv_core.reading import Reading
 from pages.shared import Workspace
 
@@ -17,7 +20,9 @@ class Draft:
     files: tuple[Upload, ...]
     asked: Reading = field(default_factory=Reading)
     for_model: bool | None = None
-    """Whether to read the files as the model in use needs them. Left open, files without outcomes are read so."""
+    """Whether to read the files as the model in use needs them. Left open, files of new patients are read so."""
+    read_for_model: bool = False
+    """Whether the last attempt did."""
     columns: tuple[str, ...] = ()
     intake: Intake | None = None
     """The last reading that succeeded."""
@@ -48,6 +53,7 @@ class Draft:
         workspace.use_cohort(cohort)
 
     def _read(self, workspace: Workspace) -> Intake:
+        self.read_for_model = False
         if not self.for_model:
             try:
                 intake = read(*self.files, reading=self.asked)
@@ -55,9 +61,9 @@ class Draft:
                 if self.for_model is None and (intake_for_model := self._as_new_patients(workspace)):
                     return intake_for_model
                 raise
-            if self.for_model is False or intake.cohort.outcomes["event"].notna().any():
+            if self.for_model is False or not _new_patients(intake.cohort, workspace.model.card):
                 return intake
-            self.for_model = True
+        self.read_for_model = True
         return read(*self.files, reading=self.asked, like=workspace.model.card)
 
     def _as_new_patients(self, workspace: Workspace) -> Intake | None:
@@ -68,7 +74,7 @@ class Draft:
             return None
         if intake.cohort.description.reading.event:
             return None
-        self.for_model = True
+        self.read_for_model = True
         return intake
 
     def _headings(self) -> tuple[str, ...]:
@@ -76,6 +82,13 @@ class Draft:
             return column_names(*self.files)
         except InputError:
             return ()
+
+
+def _new_patients(cohort: Cohort, card: Card) -> bool:
+    """No outcomes, and most of the model's covariates. Other files may just have outcomes under unknown headings."""
+    headings = [each.name for each in cohort.covariates]
+    shared = sum(bool(named(each.name, headings)) for each in card.description.covariates)
+    return cohort.outcomes["event"].isna().all() and 2 * shared > len(card.description.covariates)
 
 
 def current_draft() -> Draft | None:

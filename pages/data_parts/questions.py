@@ -28,7 +28,7 @@ def refusal_panel(draft: Draft, workspace: Workspace) -> None:
         else:
             st.error(escape(without_flags(str(draft.error))), title="The upload could not be used")
         with st.container(horizontal=True, vertical_alignment="center"):
-            if draft.for_model and st.button("Load it, but not for the model in use"):
+            if draft.read_for_model and st.button("Load it, but not for the model in use"):
                 draft.for_model = False
                 draft.load(workspace)
                 st.rerun()
@@ -41,7 +41,7 @@ def refusal_panel(draft: Draft, workspace: Workspace) -> None:
 
 
 def unit_question(draft: Draft, workspace: Workspace) -> None:
-    if workspace.cohort.description.time_unit == UNKNOWN_UNIT and not draft.for_model:
+    if workspace.cohort.description.time_unit == UNKNOWN_UNIT and not draft.read_for_model:
         key = workspace.key("unit")
         st.segmented_control(
             ":orange[**The file does not say what unit its times are in.** Which is it?]",
@@ -97,10 +97,10 @@ def roles_form(draft: Draft, workspace: Workspace) -> None:
             several("keep", "Keep as they stand, whatever the audit finds", [*left_out, *names], placeholder="None")
         with drop:
             several("drop", "Leave out", names, placeholder="None")
-        for_model = st.checkbox("Read as the model in use needs it", bool(draft.for_model), key=f"{key}-model")
+        for_model = st.checkbox("Read as the model in use needs it", draft.read_for_model, key=f"{key}-model")
         if st.form_submit_button("Read again", type="primary"):
             chosen["censored"] = chosen["censored"] or None
-            draft.for_model = draft.for_model if for_model == bool(draft.for_model) else for_model
+            draft.for_model = draft.for_model if for_model == draft.read_for_model else for_model
             draft.load(workspace, **{field: value for field, value in chosen.items() if value != getattr(shown, field)})
             st.rerun()
 

@@ -1,15 +1,20 @@
 """Where the cohort comes from: the user's files, or a sample."""
 
 import streamlit as st
+from starlette.formparsers import MultiPartParser
 
 from dynsurv_core import library
 from dynsurv_core.export import to_csv
 from dynsurv_core.intake import Upload
+from dynsurv_core.intake.limits import MOST_BYTES
 from dynsurv_core.intake.sources import SUFFIXES
 from dynsurv_core.intake.summary import template
 from dynsurv_core.samples import SAMPLES, Sample
 from pages.data_parts.draft import Draft, current_draft, draft_in_use, set_draft
 from pages.shared import Workspace, escape
+
+# The web server would otherwise pass any upload above 1 MB through a temporary file.
+MultiPartParser.spool_max_size = 2 * MOST_BYTES
 
 
 def source_panel(workspace: Workspace) -> None:

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 
@@ -63,7 +65,7 @@ def test_blank_ascites_predicts_death_in_the_liver_cohort(liver):
     found = {each.covariate: each for each in weigh_blanks(Cohort.from_tidy(liver))}
     before_death = liver["Ascites"].isna() & ~liver.duplicated("id", keep="last") & (liver["event"] == "death")
     assert (found["Ascites"].blank_visits, found["Ascites"].observed) == (60, before_death.sum())
-    assert 'Blanks in "Ascites" predict the outcome' in said(read(liver))
+    assert re.search('Blanks predict the outcome in .*"Ascites"', said(read(liver)))
 
 
 def test_blanks_at_random_seldom_raise_an_alarm(liver):

@@ -104,3 +104,8 @@ def test_only_the_visits_used_are_judged(liver, card):
 def test_an_unseen_category_is_a_caution(liver, card):
     intake = read(liver[:2].assign(Sex="other"), like=card, accept_scale=False)
     assert 'Caution: "Sex" has categories that the model never saw: "other"' in said(intake)
+
+
+def test_a_time_that_was_the_follow_up_in_training_is_not_taken_for_a_visits():
+    card = card_of(load("id,time,status,x\n1,5,1,2\n2,7,0,3\n").cohort)
+    assert load("id,time,x\n9,6,2\n", like=card).cohort.times.tolist() == [0]

@@ -89,7 +89,7 @@ def test_a_comma_before_three_digits_is_asked_about_unless_the_file_shows_its_ma
 
 
 def test_two_units_in_one_column_are_refused():
-    with pytest.raises(InputError, match='"mg/dL", "µmol/L"|"mg/dL", "μmol/L"'):
+    with pytest.raises(InputError, match=r'"mg/dL", ".mol/L"'):
         column([f"{cell} mg/dL" for cell in PLAIN] + ["40 µmol/L"])
 
 
@@ -144,3 +144,16 @@ def test_a_date_of_birth_can_be_the_origin_and_is_otherwise_left_out():
 def test_times_in_two_units_are_put_on_one_clock():
     cohort = load("id,visit_week,followup_days,status,x\n1,0,70,1,1\n1,4,70,1,2\n2,0,14,0,3\n").cohort
     assert (cohort.outcomes["event_time"].tolist(), cohort.description.time_unit) == ([10, 2], "weeks")
+
+
+def test_a_unit_in_one_heading_holds_for_both_times_unless_that_is_implausible():
+    cohort = load("id,day,futime,status,x\n1,0,1461,1,1\n1,730.5,1461,1,2\n2,0,90,0,3\n", time_unit="years").cohort
+    assert (cohort.times[1], cohort.outcomes["event_time"]["1"]) == (2, 4)
+    text = "id,time,followup_days,status,x\n1,0,1461,1,1\n1,2,1461,1,2\n2,0,90,0,3\n"
+    with pytest.raises(Ambiguity, match='In which unit is "time"'):
+        load(text)
+    assert load(text, time_unit="years").cohort.outcomes["event_time"]["1"] == 4
+
+
+def test_prothrombin_time_and_pelvic_inflammatory_disease_are_no_ids():
+    assert list(load("id,time,pt,pid\n7,0,11.2,1\n").cohort.visits) == ["id", "time", "pt", "pid"]
