@@ -96,7 +96,7 @@ def _curves(workspace: Workspace, validation: Validation, words: Description) ->
             decision_figure,
             "decisions",
             "Would acting on them help?",
-            "It helps where it is above both pale lines.",
+            "Yes, where it beats acting on all and on none.",
         ),
     )
     for column, (table, draw, name, question, hint) in zip(st.columns(2, gap="medium"), panels, strict=True):
