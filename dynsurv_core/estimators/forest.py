@@ -81,10 +81,12 @@ class Forest(LandmarkModel):
 
 def _bootstrap(episodes: Episodes, size: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     """About `size` rows, less those of the patients left out, with their weights."""
-    patients, patient = np.unique(episodes.patient, return_inverse=True)
-    drawn = np.bincount(rng.integers(len(patients), size=len(patients)), minlength=len(patients))[patient]
-    rows = np.flatnonzero((drawn > 0) & (rng.random(len(episodes)) < size / len(episodes)))
-    weight = (episodes.weight * drawn)[rows]
+    _, patient, counts = np.unique(episodes.patient, return_inverse=True, return_counts=True)
+    drawn = np.bincount(rng.integers(len(counts), size=len(counts)), minlength=len(counts))[patient]
+    # Those with few landmarks keep more of them, or one patient with a vast follow-up could have a tree alone.
+    chance = np.clip(size / (2 * len(counts) * counts[patient]), size / len(episodes), 1)
+    rows = np.flatnonzero((drawn > 0) & (rng.random(len(episodes)) < chance))
+    weight = (episodes.weight * drawn / chance)[rows]
     return rows, weight / weight.mean()
 
 

@@ -4,6 +4,7 @@ from abc import abstractmethod
 
 import numpy as np
 
+from dynsurv_core.errors import InputError
 from dynsurv_core.estimators.hazards import interval_of
 from dynsurv_core.estimators.histories import Histories
 from dynsurv_core.estimators.landmarks import Episodes, Followed, Landmarks
@@ -32,6 +33,8 @@ class LandmarkModel(Model):
         from_visit = bool((followed.histories.counts == 1).all())
         count = int(np.clip(self.landmarks_a_patient * len(followed), FEWEST_LANDMARKS, MOST_LANDMARKS))
         episodes = followed.at_last_visits() if from_visit else followed.draw(count, rng)
+        if not episodes.cause.any():
+            raise InputError("The events are too rare in this cohort to learn from. Add patients who had one.")
         episodes = episodes.take(np.argsort(episodes.remaining, kind="stable"))
         inputs = latest_inputs(followed.histories, episodes, self.card.training)
         return self._fit_rows(inputs, episodes, followed, rng, progress) | {"from_visit": np.array([from_visit])}

@@ -4,7 +4,7 @@ import pytest
 from dynsurv_core.estimators.forest import Forest
 from dynsurv_core.estimators.trees import Rows, find_leaves, grow
 from tests.estimators.test_cox import one_visit_each
-from tests.evaluation.cohorts import cohort_of, gap_to_truth
+from tests.evaluation.cohorts import as_cohort, cohort_of, gap_to_truth, visit_table
 
 
 def one_tree(codes, patient, cause, time, fewest):
@@ -36,6 +36,13 @@ def test_many_landmarks_of_one_patient_never_make_a_leaf():
     leaf = find_leaves(tree, np.zeros(1, int), codes)[:, 0]
     assert len(tree.leaves) > 6
     assert min(len(set(patient[leaf == each])) for each in range(len(tree.leaves))) >= 5
+
+
+def test_one_vast_follow_up_does_not_crowd_the_others_out_of_the_trees():
+    table = visit_table(25)
+    table.loc[table["id"] == "p0", ["event_time", "event"]] = 1e6, "censored"
+    forest = Forest(trees=20).fit(as_cohort(table)).weights
+    assert (forest["input"][forest["roots"]] >= 0).all()
 
 
 def test_risks_come_close_to_the_truth():

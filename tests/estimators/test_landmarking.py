@@ -1,9 +1,12 @@
 import numpy as np
+import pandas as pd
 import pytest
 
+from dynsurv_core.errors import InputError
 from dynsurv_core.estimators.fine_gray import FineGray
 from dynsurv_core.estimators.landmarking import after_waiting
 from tests.estimators.test_cox import one_visit_each
+from tests.evaluation.cohorts import as_cohort
 
 
 def test_waiting_moves_the_hazards_as_worked_by_hand():
@@ -17,3 +20,11 @@ def test_with_one_visit_each_a_later_landmark_conditions_on_having_reached_it():
     cohort = one_visit_each(4 * rng.weibull(2, 5000), np.ones(5000, int), noise=rng.normal(size=5000))
     risk = FineGray().fit(cohort).predict(cohort.at(3), [1]).mean()
     assert risk == pytest.approx(1 - np.exp((3 / 4) ** 2 - (4 / 4) ** 2), abs=0.02)
+
+
+def test_events_that_no_drawn_landmark_precedes_are_refused():
+    visits = pd.DataFrame({"id": np.repeat(np.arange(500), 100), "time": np.tile(np.arange(100.0), 500)})
+    visits = visits.assign(event_time=np.where(visits.id < 5, 1e-6, 100), marker=visits.id)
+    visits["event"] = np.where(visits.id < 5, "death", "censored")
+    with pytest.raises(InputError, match="too rare"):
+        FineGray().fit(as_cohort(visits.query("time < event_time")))
