@@ -46,12 +46,12 @@ CONDITIONS = {
 
 # The change in log hazard for one unit, counted from `TYPICAL`. Nothing else bears on the hazards, but for age.
 LEVEL_EFFECTS = {
-    CAUSES[0]: {LUNG: -0.05, HOSPITAL: 0.02, BMI: -0.13, CEPACIA: 1.1, OXYGEN: 0.9},
-    CAUSES[1]: {CIRRHOSIS: 1.9, CANCER: 2.3, HOSPITAL: 0.018},
+    CAUSES[0]: {LUNG: -0.05, HOSPITAL: 0.035, BMI: -0.16, CEPACIA: 1.6, OXYGEN: 1.6},
+    CAUSES[1]: {CIRRHOSIS: 1.9, CANCER: 2.3},
 }
 HISTORY_EFFECTS = {CAUSES[0]: {FALL: 0.06, LOSS: 6.0}, CAUSES[1]: {SWING: 0.07}}
 TYPICAL = {LUNG: 65.0, BMI: 22.0}
-LOG_HAZARD_AT_30 = (-5.6, -7.05)
+LOG_HAZARD_AT_30 = (-6.15, -6.85)
 LOG_HAZARD_PER_YEAR = (0.01, 0.045)
 
 

@@ -5,7 +5,6 @@ from pathlib import Path
 import click
 
 from dynsurv_core.cli.options import out_option, seed_option
-from dynsurv_core.cli.output import say, show
 
 
 @click.command()
@@ -15,6 +14,7 @@ from dynsurv_core.cli.output import say, show
 @out_option
 def simulate(patients: int, missing: float, seed: int, out: Path | None) -> None:
     """Make a simulated cystic fibrosis registry."""
+    from dynsurv_core.cli.output import say, show
     from dynsurv_core.simulate import simulate as make
 
     cohort = make(patients, seed, missing)

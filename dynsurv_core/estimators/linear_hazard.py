@@ -12,10 +12,12 @@ from dynsurv_core.estimators.summaries import Summary, summaries, summary_layout
 from dynsurv_core.profile import Profile
 from dynsurv_core.progress import Progress, part
 
-PRIOR_VARIANCE = {"level": 0.05, "below": 0.02, "above": 0.02, "smoothed": 0.03, "clock": 0.1}
+PRIOR_VARIANCE = {"level": 0.05, "below": 0.02, "above": 0.02, "far above": 0.05, "smoothed": 0.03, "clock": 0.1}
 OTHER_PRIOR_VARIANCE = 0.005
-EVIDENCE = 0.8
+EVIDENCE = 1.1
 """All the landmarks that precede one event count together as this much of an event."""
+LATE_DISCOUNT = 0.7
+"""Interval b counts 1 / (1 + this * b): many landmarks share one late event, and their values are stale by then."""
 RESAMPLES = 50
 ESTIMATE, REFITS = slice(1), slice(1, None)
 VALUES_AT_ONCE = 2_000_000
@@ -39,8 +41,9 @@ class LinearHazard:
         resamples = rng.poisson(1, (RESAMPLES, len(followed))).astype(np.float32)[:, episodes.patient]
         design = self._design(inputs, self.lateness(followed.histories, episodes), resamples)
         events, fits = episodes.events(causes, grid) * episodes.weight[:, None, None].astype(np.float32), []
+        discount = 1 / (1 + LATE_DISCOUNT * np.arange(len(grid), dtype=np.float32))
         for cause, count in enumerate(self.training.events.values()):
-            scale = np.float32(EVIDENCE * count / events[:, cause].sum())
+            scale = discount * (EVIDENCE * count / (discount * events[:, cause]).sum())
             share = part(progress, cause / causes, (cause + 1) / causes)
             fits.append(regress(design, scale * events[:, cause], scale * exposed, rng, share))
         self.weights["baseline"] = np.stack([fit.baseline for fit in fits], axis=1, dtype=np.float32)

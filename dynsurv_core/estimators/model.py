@@ -7,7 +7,7 @@ from datetime import date
 from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
-from pydantic import BeforeValidator, Field, ValidationError
+from pydantic import BeforeValidator, ConfigDict, Field, ValidationError
 from scipy.special import expit, logit
 
 from dynsurv_core.card import Card
@@ -34,6 +34,8 @@ NORMAL_95TH = 1.645
 
 
 class Settings(Record):
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
     seed: int = Field(0, ge=0, lt=2**32)
 
 

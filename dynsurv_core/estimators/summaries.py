@@ -8,7 +8,8 @@ from dynsurv_core.estimators.histories import Column, Histories
 
 SMOOTHING = 0.4
 """The weight of the newest value in a smoothed one."""
-KNOTS = (-0.7, 0.7)
+LOW, HIGH, VERY_HIGH = -0.7, 0.5, 1.5
+"""In standard deviations, where the effect of a level may bend."""
 OF_ANY_CHANGING = ("smoothed", "highest")
 OF_CHANGING_NUMBERS = ("lowest", "since first", "since previous", "swing")
 
@@ -23,7 +24,7 @@ def summary_layout(columns: tuple[Column, ...]) -> list[Summary]:
     numbers = [index for index, column in enumerate(columns) if not column.binary]
     changing = [index for index, column in enumerate(columns) if column.changing]
     changing_numbers = [index for index in changing if not columns[index].binary]
-    kinds = {"level": range(len(columns)), "below": numbers, "above": numbers}
+    kinds = {"level": range(len(columns)), "below": numbers, "above": numbers, "far above": numbers}
     kinds |= dict.fromkeys(OF_ANY_CHANGING, changing)
     kinds |= dict.fromkeys(OF_CHANGING_NUMBERS, changing_numbers)
     return [Summary(kind, index) for kind, indices in kinds.items() for index in indices]
@@ -38,8 +39,9 @@ def summaries(histories: Histories, columns: tuple[Column, ...]) -> np.ndarray:
     return np.hstack(
         [
             level,
-            np.minimum(level[:, numbers] - KNOTS[0], 0),
-            np.maximum(level[:, numbers] - KNOTS[1], 0),
+            np.minimum(level[:, numbers] - LOW, 0),
+            np.maximum(level[:, numbers] - HIGH, 0),
+            np.maximum(level[:, numbers] - VERY_HIGH, 0),
             *(past[kind] for kind in OF_ANY_CHANGING),
             *(past[kind][:, numbers[changing]] for kind in OF_CHANGING_NUMBERS),
         ]
