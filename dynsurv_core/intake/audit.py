@@ -20,9 +20,10 @@ def audit(cohort: Cohort) -> Iterator[Finding]:
     yield from _blanks(cohort)
     yield from _redundant(cohort)
     sample = cohort.sample(max(SAMPLE * len(cohort) // len(cohort.visits), 1))
-    for covariate in cohort.covariates:
-        if covariate.kind == "numeric" and sample.visits[covariate.name].count() >= 20:
-            yield from _mixed_units(sample, covariate.name) or _wild(cohort, sample, covariate.name)
+    sites = names.best([names.SITE], list(cohort.visits))
+    for name in (each.name for each in cohort.covariates if each.kind == "numeric"):
+        if name not in sites and sample.visits[name].count() >= 20:
+            yield from _mixed_units(sample, name, sites) or _wild(cohort, sample, name)
 
 
 def _events(cohort: Cohort) -> Iterator[Finding]:
@@ -96,9 +97,8 @@ def _wild(cohort: Cohort, sample: Cohort, name: str) -> list[Finding]:
     return [Finding(Level.CAUTION, message, name)]
 
 
-def _mixed_units(sample: Cohort, name: str) -> list[Finding]:
+def _mixed_units(sample: Cohort, name: str, sites: list[str]) -> list[Finding]:
     """Two clusters far apart on a log scale, sites that differ by a factor, or patients who jump by one."""
-    sites = names.best([names.SITE], [each for each in sample.visits if each != name])
     visits = sample.visits.loc[sample.visits[name] > 0, ["id", name, *sites]]
     if len(visits) < 0.98 * sample.visits[name].count() or visits[name].nunique() < 15:
         return []

@@ -166,7 +166,7 @@ class Visits:
         if self.job.like:
             return name in self.job.remembered.sporadic
         patients = 1 + np.count_nonzero(np.diff(self.patient[known]))
-        return bool(known.sum() < 1.2 * patients and known[self.entries].sum() < patients / 2)
+        return bool(known.sum() < 1.2 * patients and known[self.entries].sum() < 0.9 * patients)
 
 
 def _changes(values: np.ndarray, patient: np.ndarray) -> bool:

@@ -120,7 +120,7 @@ def test_a_value_is_never_filled_up_to_earlier_visits():
 
 
 def test_a_test_done_once_at_any_visit_is_not_filled_down():
-    assert load("id,time,x\n1,0,\n1,1,5\n1,2,\n2,0,\n2,1,7\n2,2,\n").cohort.visits["x"].count() == 2
+    assert load("id,time,x\n1,0,\n1,1,5\n1,2,\n2,0,7\n2,1,\n2,2,\n").cohort.visits["x"].count() == 2
 
 
 def test_rows_that_disagree_are_averaged_and_reported():
