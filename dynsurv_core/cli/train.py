@@ -45,6 +45,8 @@ def train(
     learned = model.card.training
     events = ", ".join(f"{count:,} {cause}" for cause, count in learned.events.items())
     say(f"Trained {method} on {learned.patients:,} patients ({events}) and wrote {out}.")
+    if model.card.search:
+        say(f"The search finished {model.card.search.trials} trials in {search:g} seconds.")
     if validate:
         with progress_bar() as progress:
             model = training.validated(model, cohort, progress)
