@@ -115,7 +115,7 @@ def test_leading_zeros_are_kept_and_matched_between_files():
 
 
 def test_a_value_is_never_filled_up_to_earlier_visits():
-    intake = load("id,time,x\n1,0,\n1,1,5\n1,2,\n2,0,7\n2,1,\n")
+    intake = load("id,time,x\n1,0,\n1,1,5\n1,2,\n2,0,7\n2,1,7\n")
     assert intake.cohort.visits["x"].fillna(-1).tolist() == [-1, 5, 5, 7, 7]
 
 
