@@ -28,36 +28,26 @@ class Header(Record):
     columns: tuple[Column, ...]
     fingerprints: str | None
     """The name of the side file, which stays on the machine that trained the model."""
-    checksum: str = ""
-    """Of the weights and the rest of this header: a damaged file must not give wrong risks."""
-
-    def checksum_with(self, weights: Weights) -> str:
-        digest = hashlib.sha256(self.model_dump_json(exclude={"checksum"}, exclude_defaults=True).encode())
-        for name in sorted(weights):
-            digest.update(f"{name}{weights[name].dtype}{weights[name].shape}".encode() + weights[name].tobytes())
-        return digest.hexdigest()
 
 
 def to_bytes(model: Model) -> bytes:
     weights = {name: np.array(array, order="C") for name, array in model.weights.items()}
     header = Header(format=FORMAT, card=model.card, columns=model.columns, fingerprints=_side_file_name(model.seen))
-    header = header.but(checksum=header.checksum_with(weights))
-    return safetensors.numpy.save(weights, {"dynsurv": header.model_dump_json()})
+    text = header.model_dump_json()
+    return safetensors.numpy.save(weights | {"checksum": _checksum(text, weights)}, {"dynsurv": text})
 
 
 def from_bytes(content: bytes, name: str) -> Model:
     unusable = InputError(f"{name} is not a DynSurv model, or is damaged. Save or download the model again.")
     try:
         weights = safetensors.numpy.load(content)
-        metadata = json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")])["__metadata__"]
-        fields = json.loads(metadata["dynsurv"])
-        newer = fields["format"] > FORMAT
-        header = None if newer else Header(**fields)
+        text = json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")])["__metadata__"]["dynsurv"]
+        header = None if json.loads(text)["format"] > FORMAT else Header.model_validate_json(text)
     except (safetensors.SafetensorError, KeyError, TypeError, ValueError, RecursionError) as error:
         raise unusable from error
     if header is None:
         raise InputError(f"{name} was saved by a newer DynSurv. Update DynSurv to open it.")
-    if header.checksum != header.checksum_with(weights):
+    if not np.array_equal(weights.pop("checksum", ()), _checksum(text, weights)):
         raise unusable
     model = method_class(header.card.method)(**header.card.settings)
     model.card, model.columns, model.weights = header.card, header.columns, weights
@@ -90,6 +80,14 @@ def load(path: str | Path) -> Model:
         return from_bytes(path.read_bytes(), path.name)
     except OSError as error:
         raise InputError(f"The model {path} could not be read: {error.strerror}.") from error
+
+
+def _checksum(header: str, weights: Weights) -> np.ndarray:
+    """A damaged file must not give wrong risks."""
+    digest = hashlib.sha256(header.encode(errors="replace"))
+    for name in sorted(weights):
+        digest.update(f"{name}{weights[name].dtype}{weights[name].shape}".encode() + weights[name].tobytes())
+    return np.frombuffer(digest.digest(), np.uint8)
 
 
 def _side_file_name(seen: np.ndarray | None) -> str | None:

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from dynsurv_core.samples import SAMPLES
-from dynsurv_core.simulate import CAUSES, simulate, true_risks
+from dynsurv_core.simulate import CAUSES, LUNG, simulate, true_risks
 
 
 def test_the_registry_has_the_shape_of_the_published_one():
@@ -22,7 +22,8 @@ def test_true_risks_agree_with_what_then_happens():
     # 42% of patients leave at a time uniform on 0.2 to 6.5 years from entry; a death counts for those it stands for.
     staying = (1 - 0.42 * (1.3 + remaining) / 6.3) / (1 - 0.42 * 1.3 / 6.3)
     observed = ((remaining <= 2) & (past.outcomes.event == CAUSES[0])) / staying
-    for group in (risks > 0.05, risks <= 0.05):
+    poor_lungs = past.visits[LUNG].to_numpy()[past.bounds[1:] - 1] < 45
+    for group in (poor_lungs, ~poor_lungs):
         assert observed[group].mean() == pytest.approx(risks[group].mean(), rel=0.12)
 
 
