@@ -162,6 +162,9 @@ def spans(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
 def _typed(column: pd.Series) -> pd.Series:
     if pd.api.types.is_numeric_dtype(column):
         return column.astype(float)
+    if isinstance(column.dtype, pd.CategoricalDtype) and column.cat.categories.dtype == "str":
+        used = column.cat.remove_unused_categories()
+        return used.cat.reorder_categories(sorted(used.cat.categories), ordered=False)
     return column.astype(str).astype("category")
 
 
