@@ -41,8 +41,8 @@ seen = model.has_seen(patient)
 with st.container(border=True, gap="xsmall"):
     st.subheader(escape(risk_sentence(course, words)), anchor=False)
     st.markdown(f"{escape(context_sentence(course, words))} {SEEN[None if seen is None else bool(seen[0])]}")
-    if course.beyond_follow_up:
-        st.markdown(":orange[Hardly anyone in training was followed as far as this risk reaches, so it is less sure.]")
+    for caution in course.cautions:
+        st.markdown(f":orange[{escape(caution)}]")
     validation = model.card.validation
     st.caption(escape(validation.line) if validation else "This model has not been validated.")
 

@@ -25,11 +25,11 @@ def predict(
     out: Path | None,
     **flags: Any,
 ) -> None:
-    """Give the risk of each cause for everyone at risk."""
+    """Give the risk of each cause for everyone at risk, with its 90% interval and any cautions."""
     from dynsurv_core import store
     from dynsurv_core.cli.output import say, show
     from dynsurv_core.intake.drift import check_drift
-    from dynsurv_core.prediction import EVERY_VISIT, risk_table, visits_used
+    from dynsurv_core.prediction import EVERY_VISIT, no_interval, risk_table, visits_used
 
     model = store.load(model_path)
     lengths = model.check_horizons(numbers(horizons))
@@ -40,4 +40,6 @@ def predict(
     table, seen = risk_table(model, cohort, lengths, landmarks), model.has_seen(cohort)
     if seen is not None and seen.any():
         say(f"The model was trained on {seen.sum():,} of these patients, whose risks therefore flatter it.", err=True)
+    if not model.has_intervals:
+        say(f"{no_interval(model)} The columns low and high are empty.", err=True)
     show(table, out)

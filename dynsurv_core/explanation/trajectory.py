@@ -6,6 +6,7 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
+from dynsurv_core.cautions import cautions
 from dynsurv_core.cohort import CENSORED, Cohort
 from dynsurv_core.errors import InputError
 from dynsurv_core.estimators.model import Model
@@ -28,10 +29,14 @@ class Trajectory:
     """The risk from each visit: (visits, causes, elapsed)."""
     spans: np.ndarray
     """How long each visit's curve stood: until the next visit, the event, or else the horizon."""
+    bands: np.ndarray | None
+    """The ends of the curves' 90% intervals: (2, visits, causes, elapsed). None if the method has none."""
     attention: np.ndarray | None
-    """The latest visit's weight on each earlier one. None if there is none that bears on the risks."""
-    beyond_follow_up: bool
-    """Whether the latest prediction ends later than nearly all follow-up in training."""
+    """The latest visit's weight on each earlier one. None at a first visit, and if the method has none."""
+    attention_counts: bool
+    """Whether the attention has any bearing on the risks."""
+    cautions: list[str]
+    """About the latest prediction."""
 
     @property
     def times(self) -> np.ndarray:
@@ -41,6 +46,11 @@ class Trajectory:
     def risks(self) -> np.ndarray:
         """Within the horizon: (visits, causes)."""
         return self.curves[:, :, np.searchsorted(self.elapsed, self.horizon)]
+
+    @property
+    def intervals(self) -> np.ndarray | None:
+        """Of `risks`: (2, visits, causes)."""
+        return None if self.bands is None else self.bands[..., np.searchsorted(self.elapsed, self.horizon)]
 
     @property
     def outcome(self) -> tuple[float, str] | None:
@@ -60,19 +70,24 @@ class Trajectory:
         return (pd.Timestamp(origin) + pd.Timedelta(days=time * days)).round("h").date()
 
 
-def trajectory(model: Model, cohort: Cohort, patient_id: str, horizon: float, visits: int | None = None) -> Trajectory:
-    """Given `visits`, a replay that knows the first so many visits and nothing later."""
+def one_patient(cohort: Cohort, patient_id: str, visits: int | None = None) -> Cohort:
+    """Given `visits`, as they were known at that visit."""
     if patient_id not in cohort.ids:
         raise InputError(f'The cohort has no patient "{patient_id}".')
+    patient = cohort.patient(patient_id)
+    return patient if visits is None else patient.without_outcomes().at(patient.times[visits - 1])
+
+
+def trajectory(model: Model, cohort: Cohort, patient_id: str, horizon: float, visits: int | None = None) -> Trajectory:
+    """Given `visits`, a replay that knows the first so many visits and nothing later."""
+    patient, training = one_patient(cohort, patient_id, visits), model.card.training
     model.check_horizons([horizon])
-    patient, training = cohort.patient(patient_id), model.card.training
-    if visits is not None:
-        patient = patient.without_outcomes().at(patient.times[visits - 1])
     event_time, event = patient.outcomes[["event_time", "event"]].iloc[0]
     end = patient.times[-1] + horizon if pd.isna(event) or event == CENSORED else event_time
     spans = np.minimum(np.diff(patient.times, append=end), training.longest_follow_up)
     elapsed = np.union1d(np.linspace(0, horizon, CURVE_POINTS), np.linspace(0, spans.max(), CURVE_POINTS // 2))
-    attends = model.attention_counts and len(patient.times) > 1
+    attends = model.has_attention and len(patient.times) > 1
+    last_contact = np.array([event_time]) if event == CENSORED else None
     return Trajectory(
         patient=patient,
         replay=visits is not None,
@@ -81,8 +96,10 @@ def trajectory(model: Model, cohort: Cohort, patient_id: str, horizon: float, vi
         elapsed=elapsed,
         curves=model.predict_every_visit(patient, elapsed),
         spans=spans,
+        bands=model.interval(patient, elapsed, every_visit=True),
         attention=model.attention(patient).mean(axis=0)[:-1] if attends else None,
-        beyond_follow_up=patient.times[-1] + horizon > training.last_known[99],
+        attention_counts=model.attention_counts,
+        cautions=cautions(model, patient, horizon, now=last_contact).of(0),
     )
 
 
@@ -95,6 +112,6 @@ def opening_patient(model: Model, cohort: Cohort, horizon: float) -> str:
     risk, starts = model.predict_every_visit(cohort, [horizon]).sum(axis=(1, 2)), cohort.bounds[:-1]
     latest = risk[cohort.bounds[1:] - 1]
     moved = (latest - np.minimum.reduceat(risk, starts)) * (1 - latest)  # A foregone conclusion shows less.
-    within_follow_up = cohort.landmarks + horizon <= model.card.training.last_known[99]
+    sound = cautions(model, cohort, horizon, now=cohort.outcomes["event_time"].to_numpy()).text == ""
     at_risk = ~cohort.outcomes["event"].isin(cohort.causes).to_numpy()
-    return cohort.ids[np.lexsort((moved, np.minimum(cohort.visit_counts, 5), within_follow_up, at_risk))[-1]]
+    return cohort.ids[np.lexsort((moved, np.minimum(cohort.visit_counts, 5), sound, at_risk))[-1]]

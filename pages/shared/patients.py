@@ -1,5 +1,7 @@
 """Choosing one patient among any number."""
 
+from typing import NoReturn
+
 import pandas as pd
 import streamlit as st
 
@@ -13,6 +15,9 @@ MOST_LISTED = 2000
 def patient_picker(workspace: Workspace, horizon: float) -> str:
     """A searchable list or, for more patients than a browser should be sent, a search box; and steps either way."""
     ids, key = workspace.cohort.ids, workspace.key("patient")
+    if (wanted := st.session_state.pop(workspace.key("patient-to-open"), None)) is not None:
+        st.session_state[key] = wanted
+        st.session_state.pop(workspace.key(f"replay-{wanted}"), None)
     if key not in st.session_state:
         st.session_state[key] = opening_patient(workspace.model, workspace.cohort, horizon)
 
@@ -34,6 +39,12 @@ def patient_picker(workspace: Workspace, horizon: float) -> str:
     st.button("Previous", on_click=step, args=(-1,))
     st.button("Next", on_click=step, args=(1,))
     return st.session_state[key]
+
+
+def open_patient(workspace: Workspace, patient_id: str) -> NoReturn:
+    """Leave this page for that patient's whole record. Call it from the page's script, not from a callback."""
+    st.session_state[workspace.key("patient-to-open")] = patient_id
+    st.switch_page("pages/patient.py")
 
 
 def _first_match(ids: pd.Index, typed: str) -> str | None:

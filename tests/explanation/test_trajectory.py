@@ -41,13 +41,11 @@ def test_a_visit_on_the_day_of_censoring_can_be_replayed():
     assert len(trajectory(MODEL, cohort, "3", 2, visits=3).times) == 3
 
 
-def test_attention_that_affects_no_risk_is_not_shown(monkeypatch):
-    monkeypatch.setattr(type(MODEL), "attention_counts", False)
-    assert trajectory(MODEL, COHORT, "3", 2).attention is None
-
-
-def test_a_risk_that_reaches_past_the_follow_up_is_flagged():
-    assert [trajectory(MODEL, COHORT, "3", horizon).beyond_follow_up for horizon in (4, 5)] == [False, True]
+def test_a_visit_long_before_the_last_contact_is_called_old_but_not_in_a_replay():
+    assert trajectory(MODEL, COHORT, "3", 2).cautions == [
+        "The last visit is more than 2 years old, so its values may be stale."
+    ]
+    assert trajectory(MODEL, COHORT, "3", 2, visits=3).cautions == []
 
 
 def test_a_file_with_dates_is_spoken_of_in_dates():
