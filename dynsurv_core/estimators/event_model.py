@@ -41,7 +41,7 @@ class Pieces:
         events, times = follow_up[cause > 0], np.unique(follow_up)
         edges = np.append(quantile_grid(events, min(MOST_QUANTILES, int(np.sqrt(len(events))))), times[-1])
         parts = np.ceil(np.diff(edges) / times[-1] * EVEN_PIECES).astype(int)
-        cuts = np.concatenate([np.linspace(*edges[at : at + 2], count, False) for at, count in enumerate(parts)])
+        cuts = np.concatenate([np.linspace(edges[at], edges[at + 1], count, False) for at, count in enumerate(parts)])
         cuts = times[interval_of(cuts[1:] + ROUNDING, times)] + ROUNDING
         starts = np.append(0, cuts[(np.diff(cuts, prepend=-1) > ROUNDING) & (cuts < times[-1])])
         spent = exposure(follow_up, starts)

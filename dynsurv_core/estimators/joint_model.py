@@ -15,7 +15,7 @@ from dynsurv_core.estimators.mixed_model import Measurements, Trends
 from dynsurv_core.estimators.model import Model, Names, Settings, Weights
 from dynsurv_core.progress import Progress, Step
 
-MOST_PATIENTS = 6_000
+MOST_PATIENTS = 15_000
 LANDMARKS_AT_ONCE = 256
 FIRST_PIECE_CUTS = np.array([0, 1 / 8, 1 / 4, 1 / 2])
 """The grid of the forecast is the baseline's pieces, with the first cut finer for the sake of short horizons."""

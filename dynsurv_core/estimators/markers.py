@@ -12,6 +12,8 @@ from dynsurv_core.profile import Profile
 CHOSEN_MARKERS, MOST_MARKERS = 3, 8
 FEWEST_VALUES = 6
 """A grade with fewer distinct values than this is no line with normal noise."""
+LEAST_PERSISTENCE = 0.3
+"""The correlation of successive values. Below it there is hardly a line to follow."""
 LANDMARKS_A_PATIENT = 4
 RIDGE = 10.0
 SMALLEST_GAIN = 0.05
@@ -77,12 +79,14 @@ def _forward_selection(inputs: np.ndarray, targets: np.ndarray) -> list[int]:
 
 
 def _is_marker(histories: Histories, column: int) -> bool:
-    """False for a coarse grade, and for a clock such as age, which moves one way and in step with time."""
+    """False for a coarse grade, for noise, and for a clock such as age, which moves one way and in step with time."""
     known = ~histories.blank[:, column]
     values, patient = histories.values[known, column].astype(float), histories.patient[known]
     again = np.diff(patient) == 0
     changes = np.diff(values)[again]
     if len(np.unique(values)) < FEWEST_VALUES or not changes.any():
+        return False
+    if np.var(changes) > 2 * (1 - LEAST_PERSISTENCE) * np.var(values):
         return False
     first = np.searchsorted(patient, patient)
     moved, waited = values - values[first], histories.times[known] - histories.times[known][first]
