@@ -53,6 +53,7 @@ def registry(patients: int, seed: int, missing: float) -> Cohort:
     return simulate(patients, seed, missing)
 
 
+@cache
 def divided(split: int, missing: float, test_patients: int) -> tuple[Cohort, Forecasts]:
     """Four fifths of the registry, and the patients to score: further simulated ones, or else the last fifth."""
     cohort = registry(PATIENTS, 0, missing)

@@ -1,6 +1,7 @@
 """What the two papers' experiments share: their options, and a file of results that grows as fits finish."""
 
 import argparse
+import hashlib
 import sys
 import time
 from collections.abc import Iterable, Sequence
@@ -11,6 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+import dynsurv_core
 from dynsurv_core.cohort import Cohort
 from dynsurv_core.evaluation.forecasts import FOLDS, Forecasts
 from dynsurv_core.evaluation.scores import score
@@ -27,18 +29,23 @@ def options(description: str | None, rows: Iterable[str], results: str) -> argpa
 
 
 class Results:
-    """Every score of every fit, in one CSV file. A run is named by a few columns of one's choosing."""
+    """Every score of every fit, in one CSV file. A run is named by a few columns of one's choosing.
+
+    Rows that another state of the code wrote are ignored, so that one table never mixes the two.
+    """
 
     def __init__(self, path: Path) -> None:
-        self.path = path
+        sources = sorted(Path(dynsurv_core.__file__).parent.rglob("*.py"))
+        self.path, self.code = path, "sha-" + hashlib.sha256(b"".join(map(Path.read_bytes, sources))).hexdigest()[:12]
 
     def table(self) -> pd.DataFrame:
-        if not self.path.exists():
-            sys.exit(f"There are no results in {self.path} yet. Run at least one split.")
-        return pd.read_csv(self.path)
+        if not self.has({}):
+            sys.exit(f"{self.path} holds no results of the code as it is now. Run at least one split.")
+        return pd.read_csv(self.path).query("code == @self.code")
 
     def has(self, run: dict[str, Any]) -> bool:
-        return self.path.exists() and self.table()[list(run)].eq(pd.Series(run)).all(axis=1).any()
+        run = run | {"code": self.code}
+        return self.path.exists() and pd.read_csv(self.path)[list(run)].eq(pd.Series(run)).all(axis=1).any()
 
     def add_fit(
         self, run: dict[str, Any], method: str, settings: dict[str, Any], training: Cohort, test: Forecasts
@@ -50,7 +57,7 @@ class Results:
 
     def add(self, run: dict[str, Any], test: Forecasts, risks: np.ndarray, seconds: float = 0) -> None:
         scores = pd.DataFrame(score(replace(test, risks={"": risks})), columns=Score._fields)
-        scores = scores.assign(**run, fit_seconds=round(seconds, 1))
+        scores = scores.assign(**run, code=self.code, fit_seconds=round(seconds, 1))
         scores.to_csv(self.path, mode="a", header=not self.path.exists(), index=False)
         print(*run.values(), f"{seconds:.1f} s", sep=", ", file=sys.stderr)
 
