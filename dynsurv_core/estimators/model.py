@@ -31,6 +31,8 @@ FEWEST_PATIENTS = 20
 FEWEST_EVENTS = 5
 VISITS_AT_ONCE = 8192
 NORMAL_95TH = 1.645
+ERROR_OF_FORM = 0.25
+"""In log odds. Refits share the model's form, so their spread vanishes in a large cohort though its error does not."""
 
 
 class Settings(Record):
@@ -133,7 +135,7 @@ class Model(ABC):
                 incidence(self._recalibrated(hazards(histories, landmarks)), self.grid, horizons)
                 for hazards in (self._hazards, self._resampled_hazards)
             )
-            reach = NORMAL_95TH * logit(refits.clip(1e-12, 1 - 1e-6)).std(axis=0, ddof=1)
+            reach = NORMAL_95TH * np.hypot(logit(refits.clip(1e-12, 1 - 1e-6)).std(axis=0, ddof=1), ERROR_OF_FORM)
             ends.append(expit(logit(risks) + np.array([-reach, reach])))
         return np.concatenate([np.empty((2, 0, len(self.causes), len(horizons))), *ends], axis=1)
 
