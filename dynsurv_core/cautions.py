@@ -1,6 +1,6 @@
 """Reasons to trust one patient's risk less. None depends on the other patients in the file, or on any outcome."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
@@ -26,6 +26,8 @@ class Caution(NamedTuple):
     sentence: str
     applies: np.ndarray
     """For each landmark."""
+    subject: str = ""
+    """If given, it follows the sentence, in one list with those of the other cautions that share it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,26 +40,27 @@ class Cautions:
 
     def of(self, position: int) -> list[str]:
         """The sentences for one landmark."""
-        return [caution.sentence for caution in self.found if caution.applies[position]]
+        return _sentences([caution for caution in self.found if caution.applies[position]])
 
     @property
     def text(self) -> np.ndarray:
         """For each landmark, its sentences in one text, which is empty if there are none."""
-        return self._joined([caution.sentence for caution in self.found], " ")
+        return self._worded(lambda some: " ".join(_sentences(some)))
 
     @property
     def kinds(self) -> np.ndarray:
         """As `text`, in a few words: "Old last visit, Key value missing"."""
-        return self._joined([caution.kind for caution in self.found], ", ")
+        return self._worded(lambda some: ", ".join(dict.fromkeys(caution.kind for caution in some)))
 
-    def _joined(self, words: Sequence[str], separator: str) -> np.ndarray:
+    def _worded(self, words: Callable[[list[Caution]], str]) -> np.ndarray:
         """Each combination is put into words once, however many patients have it."""
-        codes, combinations = np.zeros(self.count, int), [dict[str, None]()]
-        for word, caution in zip(words, self.found, strict=True):
+        codes, combinations = np.zeros(self.count, int), [list[Caution]()]
+        for caution in self.found:
             before, fresh = np.unique(codes[caution.applies], return_inverse=True)
             codes[caution.applies] = len(combinations) + fresh
-            combinations += [combinations[code] | {word: None} for code in before]
-        return np.array([separator.join(each) for each in combinations], object)[codes]
+            combinations += [[*combinations[code], caution] for code in before]
+        codes, used = pd.factorize(codes)
+        return np.array([words(combinations[code]) for code in used], object)[codes]
 
 
 def cautions(
@@ -104,6 +107,13 @@ def thin_from(model: Model, percentiles: dict[int, float]) -> float:
     return float(np.interp(np.clip(100 - 100 * FEW_PATIENTS / model.card.training.patients, 90, 99), percents, times))
 
 
+def _sentences(some: list[Caution]) -> list[str]:
+    subjects: dict[str, list[str]] = {}
+    for caution in some:
+        subjects.setdefault(caution.sentence, []).append(caution.subject)
+    return [f"{sentence}: {', '.join(listed)}." if any(listed) else sentence for sentence, listed in subjects.items()]
+
+
 def _thin_follow_up(model: Model, landmarks: np.ndarray, horizon: float) -> Caution:
     training = model.card.training
     late = landmarks + horizon > thin_from(model, training.last_known)
@@ -137,7 +147,7 @@ def _of_covariate(
 
     trained, label, known = model.card.training.covariates[covariate.name], covariate.label, column.notna().to_numpy()
     if not known[rows].all() and (never := ~ever(known)).any() and covariate.name in key_covariates(model):
-        yield Caution(UNMEASURED, f"{label} has never been measured, and this model leans on it.", never)
+        yield Caution(UNMEASURED, "Never measured, though important to this model", never, label)
     if trained.levels:
         sentence = f"{label} has a category that training never saw, which counts as not measured."
         yield Caution(UNSEEN, sentence, ever(known & ~column.isin(trained.levels).to_numpy()))

@@ -34,12 +34,13 @@ class Background:
     """(covariates, visits)"""
     risks: np.ndarray
     """(visits, causes, horizons)"""
+    order: np.ndarray
+    """The visits from the lowest risks to the highest, whichever the horizons."""
 
     def spread(self, count: int, seed: int) -> np.ndarray:
         """That many visits, one from each of as many equal parts of the range of risks."""
-        relative = (self.risks[:, :, -1] / np.maximum(self.risks[:, :, -1].mean(axis=0), 1e-12)).sum(axis=1)
         places = (np.arange(count) + np.random.default_rng(seed).random(count)) / count
-        return np.argsort(relative.round(4), kind="stable")[(places * len(relative)).astype(int)]
+        return self.order[(places * len(self.order)).astype(int)]
 
     def histories(self, visits: np.ndarray, length: int) -> np.ndarray:
         """The history up to each visit, cut to a length or led in by its first values: (covariates, visits, length)."""
@@ -70,13 +71,16 @@ class Contributions:
     """(causes, horizons): the average risk over the background's visits."""
     risk: np.ndarray
     """(causes, horizons): `base` and all the parts."""
+    interval: np.ndarray | None
+    """Of `risk`: (2, causes, horizons)."""
 
     def table(self, horizon: float) -> pd.DataFrame:
-        """`cause, covariate, contribution, base, risk`, with each cause's largest contribution first."""
+        """`cause, covariate, contribution, base, risk, risk_low, risk_high`, with each cause's largest first."""
         at = self.background.horizons.index(horizon)
         table = parts_table(self.causes, self.names, self.parts[:, :, at])
-        ends = pd.DataFrame({"base": self.base[:, at], "risk": self.risk[:, at]}, self.causes)
-        return table.join(ends, on="cause")
+        low, high = (np.nan, np.nan) if self.interval is None else self.interval[:, :, at]
+        ends = {"base": self.base[:, at], "risk": self.risk[:, at], "risk_low": low, "risk_high": high}
+        return table.join(pd.DataFrame(ends, self.causes), on="cause")
 
 
 def background(model: Model, cohort: Cohort, horizons: Horizons) -> Background:
@@ -84,21 +88,24 @@ def background(model: Model, cohort: Cohort, horizons: Horizons) -> Background:
     horizons, few = model.check_horizons(horizons), len(cohort) < FEWEST_PATIENTS
     most = max(FEWEST_PATIENTS, MOST_VISITS * len(cohort) // max(1, len(cohort.visits)))
     cohort = reference_patients(model) if few else cohort.sample(most)
-    risks = model.predict_every_visit(cohort, horizons)
-    return Background(cohort, few, tuple(horizons.tolist()), values_of(model, cohort), risks)
+    risks = model.predict_every_visit(cohort, [*horizons, model.card.training.follow_up[50]])
+    usual = risks[:, :, -1]
+    order = np.argsort((usual / np.maximum(usual.mean(axis=0), 1e-12)).sum(axis=1).round(4), kind="stable")
+    return Background(cohort, few, tuple(horizons.tolist()), values_of(model, cohort), risks[:, :, :-1], order)
 
 
 def contributions(
     model: Model, patient: Cohort, background: Background, cells: int = CELLS, seed: int = 0
 ) -> Contributions:
     """For a cohort of one patient, at its landmark. `cells` bounds the work."""
-    risk = model.predict(patient, background.horizons)[0]
+    risk, ends = model.predict(patient, background.horizons)[0], model.interval(patient, background.horizons)
     visits = background.spread(affordable_starts(model, patient, cells), seed)
     shares = walk(model, patient, background.histories(visits, len(patient.visits)), risk, background.horizons, seed)
     weights = _weights(background.risks[visits], background.risks.mean(axis=0))
     base, parts = (weights * background.risks[visits]).sum(axis=0), (weights[:, None] * shares).sum(axis=0)
     parts = np.concatenate([parts, [risk - base - parts.sum(axis=0)]])
-    return Contributions(patient, background, model.causes, (*names_of(model), TIME), parts, base, risk)
+    interval = None if ends is None else ends[:, 0]
+    return Contributions(patient, background, model.causes, (*names_of(model), TIME), parts, base, risk, interval)
 
 
 def explain(model: Model, cohort: Cohort, patient_id: str, horizon: float) -> Contributions:

@@ -4,7 +4,7 @@ A covariate is set to one value at every visit of every patient, and their risks
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +16,7 @@ from dynsurv_core.errors import InputError
 from dynsurv_core.estimators.histories import MOST_LEVELS
 from dynsurv_core.estimators.model import Horizons, Model
 from dynsurv_core.progress import Progress, Step, unwatched
+from dynsurv_core.variants import copies, names_of, values_of
 
 MOST_VISITS = 1_000_000
 """Over all copies of the cohort. Beyond this, patients are sampled."""
@@ -151,24 +152,8 @@ def _dependence(
 
 def _copies(model: Model, cohort: Cohort, settings: list[Setting]) -> Cohort:
     """One cohort that holds a copy of the patients for each setting."""
-    count, rows = len(settings), len(cohort.visits)
-    ids = pd.RangeIndex(count * len(cohort)).astype(str)
-    visits = {"id": ids.repeat(np.tile(cohort.visit_counts, count)), "time": np.tile(cohort.times, count)}
-    for covariate in model.card.description.covariates:
-        values = cohort.visits[covariate.name]
-        if covariate.kind == "categorical":  # One that training never saw counts as a blank, as in any prediction.
-            levels = pd.Index(model.card.training.covariates[covariate.name].levels, dtype=str)
-            column = pd.Categorical.from_codes(np.tile(levels.get_indexer(values.astype(str)), count), levels)
-        else:
-            column = np.tile(values.to_numpy(float), count)
-        for copy, setting in enumerate(settings):
-            if setting.covariate == covariate.name:
-                column[copy * rows : (copy + 1) * rows] = setting.value
-        visits[covariate.name] = column
-    return replace(
-        cohort,
-        visits=pd.DataFrame(visits, copy=False),
-        outcomes=cohort.outcomes.iloc[:0].reindex(ids),
-        origins=None,
-        landmark=None if cohort.landmark is None else pd.Series(np.tile(cohort.landmarks, count), ids),
-    )
+    names, values = names_of(model), np.repeat(values_of(model, cohort)[:, None], len(settings), axis=1)
+    for copy, (name, value) in enumerate(settings):
+        levels = model.card.training.covariates[name].levels
+        values[names.index(name), copy] = levels.index(value) if levels else value
+    return copies(model, cohort, values)

@@ -12,6 +12,8 @@ from dynsurv_core.errors import InputError
 from dynsurv_core.estimators.model import Model
 from dynsurv_core.intake.names import DAYS_IN
 
+Value = float | str | None
+
 CURVE_POINTS = 60
 CANDIDATES = 300
 
@@ -69,6 +71,11 @@ class Trajectory:
             return None
         return (pd.Timestamp(origin) + pd.Timedelta(days=time * days)).round("h").date()
 
+    def time_on(self, day: date) -> float:
+        """The reverse of `day`, for a file that had dates."""
+        latest = self.day(self.times[-1]) or day
+        return self.times[-1] + (day - latest).days / DAYS_IN[self.patient.description.time_unit]
+
 
 def one_patient(cohort: Cohort, patient_id: str, visits: int | None = None) -> Cohort:
     """Given `visits`, as they were known at that visit."""
@@ -76,6 +83,14 @@ def one_patient(cohort: Cohort, patient_id: str, visits: int | None = None) -> C
         raise InputError(f'The cohort has no patient "{patient_id}".')
     patient = cohort.patient(patient_id)
     return patient if visits is None else patient.without_outcomes().at(patient.times[visits - 1])
+
+
+def last_known(visits: pd.DataFrame) -> dict[str, Value]:
+    """By column of one patient's visits; None for what was never measured."""
+    values = visits.to_numpy(object)
+    known = ~pd.isna(values)
+    latest = values[len(values) - 1 - known[::-1].argmax(axis=0), np.arange(values.shape[1])]
+    return dict(zip(visits, np.where(known.any(axis=0), latest, None), strict=True))
 
 
 def trajectory(model: Model, cohort: Cohort, patient_id: str, horizon: float, visits: int | None = None) -> Trajectory:
@@ -112,6 +127,7 @@ def opening_patient(model: Model, cohort: Cohort, horizon: float) -> str:
     risk, starts = model.predict_every_visit(cohort, [horizon]).sum(axis=(1, 2)), cohort.bounds[:-1]
     latest = risk[cohort.bounds[1:] - 1]
     moved = (latest - np.minimum.reduceat(risk, starts)) * (1 - latest)  # A foregone conclusion shows less.
+    rising = latest - risk[np.maximum(cohort.bounds[1:] - 2, starts)] > 0.1 * latest
     sound = cautions(model, cohort, horizon, now=cohort.outcomes["event_time"].to_numpy()).text == ""
     at_risk = ~cohort.outcomes["event"].isin(cohort.causes).to_numpy()
-    return cohort.ids[np.lexsort((moved, np.minimum(cohort.visit_counts, 5), sound, at_risk))[-1]]
+    return cohort.ids[np.lexsort((moved, rising, np.minimum(cohort.visit_counts, 5), sound, at_risk))[-1]]

@@ -1,5 +1,6 @@
 """Results as plain sentences. They quote users' text, so whoever shows them as markup must escape them."""
 
+import numpy as np
 import pandas as pd
 
 from dynsurv_core.card import Card
@@ -11,6 +12,11 @@ from dynsurv_core.explanation.trajectory import Trajectory
 def percent(risk: float) -> str:
     """Never 0% or 100%, which would claim certainty."""
     return "under 1%" if risk < 0.01 else "over 99%" if risk > 0.99 else f"{risk:.0%}"
+
+
+def interval_words(low: float, high: float) -> str:
+    """For example "8 to 17%"."""
+    return percent(high) if percent(low) == percent(high) else f"{percent(low).removesuffix('%')} to {percent(high)}"
 
 
 def listed(items: list[str]) -> str:
@@ -31,12 +37,36 @@ def value_words(covariate: Covariate, value: float | str | None) -> str:
     return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
 
 
+def amount_words(covariate: Covariate, value: float | str | None) -> str:
+    """With its unit."""
+    unit = f"× {covariate.unit}" if covariate.unit.startswith("10") else covariate.unit
+    return f"{value_words(covariate, value)} {'' if pd.isna(value) else unit}".strip()
+
+
+def clock_words(time: float, words: Description) -> str:
+    """For example "age: 31 years"."""
+    return f"{words.clock[:1].lower()}{words.clock[1:]}: {words.duration(time)}"
+
+
+def risks_words(
+    causes: tuple[str, ...], risks: np.ndarray, intervals: np.ndarray | None, horizon: float, words: Description
+) -> str:
+    """`intervals` is (2, causes)."""
+    brackets = [""] * len(causes) if intervals is None else [f" ({interval_words(*ends)})" for ends in intervals.T]
+    each = zip(causes, risks, brackets, strict=True)
+    listing = listed([f"{percent(risk)} risk of {words.cause_label(cause)}{bracket}" for cause, risk, bracket in each])
+    return f"{listing} within {words.duration(horizon)}"
+
+
+def sureness_sentence(has_intervals: bool) -> str:
+    return "The brackets are 90% intervals." if has_intervals else "This method gives no interval for its risks."
+
+
 def range_words(covariate: Covariate, start: float | str | None, end: float | str | None) -> str:
     """For example "0.3 → 41 mg/dL" or "no → yes"."""
     if start == end or pd.isna(start):
         return "no effect"
-    unit = f"× {covariate.unit}" if covariate.unit.startswith("10") else covariate.unit
-    return f"{value_words(covariate, start)} → {value_words(covariate, end)} {unit}".strip()
+    return f"{value_words(covariate, start)} → {amount_words(covariate, end)}"
 
 
 def risk_sentence(trajectory: Trajectory, words: Description) -> str:
@@ -109,12 +139,11 @@ def model_sentence(card: Card) -> str:
 
 
 def _risks(trajectory: Trajectory, words: Description) -> str:
-    pairs = zip(trajectory.causes, trajectory.risks[-1], strict=True)
-    risks = listed([f"{percent(risk)} risk of {words.cause_label(cause)}" for cause, risk in pairs])
-    return f"{risks} within {words.duration(trajectory.horizon)}"
+    intervals = None if trajectory.intervals is None else trajectory.intervals[:, -1]
+    return risks_words(trajectory.causes, trajectory.risks[-1], intervals, trajectory.horizon, words)
 
 
 def _moment(time: float, trajectory: Trajectory, words: Description) -> str:
     if day := trajectory.day(time):
         return f"{day.day} {day:%B %Y}"
-    return f"{words.clock[:1].lower()}{words.clock[1:]}: {words.duration(time)}"
+    return clock_words(time, words)

@@ -1,5 +1,7 @@
 """Which covariates move a risk, and how."""
 
+from typing import Any
+
 import pandas as pd
 import plotly.graph_objects as go
 
@@ -26,16 +28,7 @@ def ranking_figure(ranking: pd.DataFrame, words: Description, colour: str, chose
             "zeroline": True,
             "zerolinecolor": FAINT,
         },
-        yaxis={
-            "tickvals": rows,
-            "ticktext": [
-                f"<b>{inert(_short(each.label))}</b>  {inert(_short(text))}"
-                for each, text in zip(covariates, ranges, strict=True)
-            ],
-            "range": [len(rows) - 0.4, -0.6],
-            "showgrid": False,
-            "zeroline": False,
-        },
+        yaxis=row_axis([row_label(each.label, text) for each, text in zip(covariates, ranges, strict=True)]),
     )
     return figure.add_bar(
         x=points,
@@ -43,7 +36,7 @@ def ranking_figure(ranking: pd.DataFrame, words: Description, colour: str, chose
         orientation="h",
         marker={"color": [colour if chosen in (None, each.name) else translucent(colour, 0.55) for each in covariates]},
         unselected={"marker": {"opacity": 1}},
-        text=[f"{value:+.1f}".replace("-", "−") for value in points],
+        text=[points_words(change) for change in ranking["change"]],
         textposition="outside",
         cliponaxis=False,
         hovertext=[inert(f"{each.label}: {text}") for each, text in zip(covariates, ranges, strict=True)],
@@ -75,6 +68,21 @@ def dependence_figure(
         low, high = trained.percentiles[5], trained.percentiles[95]
         figure.add_shape(type="rect", x0=low, x1=high, y0=0, y1=1, yref="paper", name="90% of visits", **band)
     return figure
+
+
+def row_axis(labels: list[str]) -> dict[str, Any]:
+    """Rows from the top down, at y = 0, 1, 2."""
+    ticks = {"tickvals": list(range(len(labels))), "ticktext": labels}
+    return ticks | {"range": [len(labels) - 0.4, -0.6], "showgrid": False, "zeroline": False, "automargin": True}
+
+
+def row_label(name: str, detail: str) -> str:
+    return f"<b>{inert(_short(name, 42))}</b>  {inert(_short(detail))}"
+
+
+def points_words(change: float) -> str:
+    """In percentage points, with its sign."""
+    return f"{100 * change:+.1f}".replace("-", "−")
 
 
 def _short(text: str, most: int = 30) -> str:

@@ -35,7 +35,7 @@ def trajectory_figure(
     last = max(times[-1] + (not fixed_horizon) * trajectory.spans[-1], (trajectory.outcome or times[-1:])[0])
     width = last - times[0] or trajectory.horizon
     if trajectory.attention is not None:
-        panels.append(_attention_panel(times[:-1], trajectory.attention, width))
+        panels.append(_attention_panel(times[:-1], trajectory.attention, width, trajectory.attention_counts))
 
     height = RISK_HEIGHT + (len(panels) - 1) * (PANEL_HEIGHT + GAP)
     layout: dict[str, Any] = {"annotations": [], "shapes": []}
@@ -61,6 +61,35 @@ def trajectory_figure(
     return figure.add_traces(traces)
 
 
+def band(x: np.ndarray, low: np.ndarray, high: np.ndarray, colour: str, in_legend: bool = False) -> Trace:
+    """The shading of an interval. A blank in `x` ends one patch and starts another."""
+    pieces = np.split(np.arange(len(x)), np.flatnonzero(np.isnan(x)))
+    pieces = [piece[~np.isnan(x[piece])] for piece in pieces]
+    return {
+        "x": np.concatenate([(*x[piece], *x[piece[::-1]], np.nan) for piece in pieces]),
+        "y": np.concatenate([(*high[piece], *low[piece[::-1]], np.nan) for piece in pieces]),
+        "name": "90% interval",
+        "mode": "none",
+        "fill": "toself",
+        "fillcolor": translucent(colour, 0.16),
+        "showlegend": in_legend,
+        "legendrank": 1001,
+        "hoverinfo": "skip",
+    }
+
+
+def interval_hover(low: np.ndarray, high: np.ndarray) -> list[str]:
+    return [f" ({start:.1%} to {end:.1%})" for start, end in zip(low, high, strict=True)]
+
+
+def _with_interval(trace: Trace, ends: Sequence[np.ndarray], in_legend: bool) -> list[Trace]:
+    """A line of risks, whose hover label has a place for `text`. `ends` is empty for a method with no interval."""
+    if not ends:
+        return [trace | {"hovertemplate": trace["hovertemplate"].replace("%{text}", "")}]
+    shading = band(trace["x"], ends[0], ends[1], trace["line"]["color"], in_legend)
+    return [shading, trace | {"text": interval_hover(ends[0], ends[1])}]
+
+
 def _afresh(trajectory: Trajectory, words: Description, colours: dict[str, str]) -> list[Trace]:
     """Solid while a prediction stood; faint from there to its horizon, or to the event."""
     traces, end = [], trajectory.times[-1] + trajectory.spans[-1]
@@ -70,15 +99,14 @@ def _afresh(trajectory: Trajectory, words: Description, colours: dict[str, str])
             faint = _lines(trajectory, curves, np.minimum(trajectory.horizon, end - trajectory.times))
             line = {"color": translucent(colours[cause], 0.25), "width": 1}
             traces.append({**faint, "line": line, "showlegend": False, "hoverinfo": "skip"})
-        traces.append(
-            _lines(trajectory, curves, trajectory.spans)
-            | {
-                "name": name,
-                "zorder": len(trajectory.causes) - index,
-                "line": {"color": colours[cause], "width": 2.6},
-                "hovertemplate": f"%{{y:.1%}} within %{{customdata:.3g}} {inert(words.time_unit)} of the visit",
-            }
-        )
+        solid = _lines(trajectory, curves, trajectory.spans) | {
+            "name": name,
+            "zorder": len(trajectory.causes) - index,
+            "line": {"color": colours[cause], "width": 2.6},
+            "hovertemplate": f"%{{y:.1%}}%{{text}} within %{{customdata:.3g}} {inert(words.time_unit)} of the visit",
+        }
+        bands = () if trajectory.bands is None else trajectory.bands[:, :, index]
+        traces += _with_interval(solid, [_lines(trajectory, end, trajectory.spans)["y"] for end in bands], index == 0)
     return traces
 
 
@@ -94,18 +122,22 @@ def _lines(trajectory: Trajectory, curves: np.ndarray, spans: np.ndarray) -> Tra
 
 
 def _at_horizon(trajectory: Trajectory, words: Description, colours: dict[str, str]) -> list[Trace]:
-    return [
-        {
+    traces = []
+    for index, cause in enumerate(trajectory.causes):
+        line = {
             "x": trajectory.times,
-            "y": risks,
+            "y": trajectory.risks[:, index],
             "name": _name(cause, words),
             "mode": "lines+markers",
             "line": {"color": colours[cause], "width": 2.6},
             "marker": {"size": 8},
-            "hovertemplate": "%{y:.1%}",
+            "hovertemplate": "%{y:.1%}%{text}",
         }
-        for cause, risks in zip(trajectory.causes, trajectory.risks.T, strict=True)
-    ]
+        ends = [] if trajectory.intervals is None else list(trajectory.intervals[:, :, index])
+        if ends and len(trajectory.times) == 1:  # One visit has no width to shade.
+            line["error_y"] = {"array": ends[1] - line["y"], "arrayminus": line["y"] - ends[0], "thickness": 1}
+        traces += _with_interval(line, ends, index == 0)
+    return traces
 
 
 def _outcome(trajectory: Trajectory, words: Description, colours: dict[str, str], fixed_horizon: bool) -> list[Trace]:
@@ -151,10 +183,14 @@ def _covariate_panel(trajectory: Trajectory, covariate: Covariate) -> tuple[str,
     return covariate.title, [trace], axes[covariate.kind]
 
 
-def _attention_panel(times: np.ndarray, weights: np.ndarray, width: float) -> tuple[str, list[Trace], dict[str, Any]]:
-    bars = {"type": "bar", "x": times, "y": weights, "width": width / 100, "marker": {"color": ATTENTION}}
+def _attention_panel(
+    times: np.ndarray, weights: np.ndarray, width: float, counts: bool
+) -> tuple[str, list[Trace], dict[str, Any]]:
+    title = "The model's attention to each earlier visit" + ("" if counts else ": no bearing on this model's risks")
+    colour = ATTENTION if counts else FAINT
+    bars = {"type": "bar", "x": times, "y": weights, "width": width / 100, "marker": {"color": colour}}
     bars |= {"showlegend": False, "hovertemplate": "%{y:.0%}<extra></extra>"}
-    return "The model's attention to each earlier visit", [bars], {"tickformat": ".0%", "nticks": 3}
+    return title, [bars], {"tickformat": ".0%", "nticks": 3}
 
 
 def _vertical_lines(times: np.ndarray, lower: float, upper: float) -> dict[str, Any]:

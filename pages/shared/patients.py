@@ -1,4 +1,4 @@
-"""Choosing one patient among any number."""
+"""Choosing one patient among any number, and one cause."""
 
 from typing import NoReturn
 
@@ -6,6 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from dynsurv_core.explanation.trajectory import opening_patient
+from dynsurv_core.explanation.wording import capital
 from pages.shared.text import escape
 from pages.shared.workspace import Workspace
 
@@ -41,9 +42,27 @@ def patient_picker(workspace: Workspace, horizon: float) -> str:
     return st.session_state[key]
 
 
+def cause_picker(workspace: Workspace) -> str:
+    """The choice follows the user from tab to tab and from page to page."""
+    causes = workspace.model.causes
+    if len(causes) == 1:
+        return causes[0]
+    return st.segmented_control(
+        "Cause",
+        causes,
+        default=causes[0],
+        format_func=lambda cause: escape(capital(workspace.words.cause_label(cause))),
+        required=True,
+        key=workspace.key("cause"),
+        label_visibility="collapsed",
+        persist_state="session",
+    )
+
+
 def open_patient(workspace: Workspace, patient_id: str) -> NoReturn:
     """Leave this page for that patient's whole record. Call it from the page's script, not from a callback."""
     st.session_state[workspace.key("patient-to-open")] = patient_id
+    st.session_state["new-patient"] = False
     st.switch_page("pages/patient.py")
 
 
