@@ -3,19 +3,15 @@
 import numpy as np
 from pydantic import Field
 
-from dynsurv_core.estimators.hazards import exposure, quantile_grid
-from dynsurv_core.estimators.histories import Histories
-from dynsurv_core.estimators.landmarks import Episodes, Followed, Landmarks
-from dynsurv_core.estimators.latest import latest_inputs
-from dynsurv_core.estimators.model import Model, Settings, Weights
+from dynsurv_core.estimators.hazards import quantile_grid
+from dynsurv_core.estimators.landmarking import LandmarkModel
+from dynsurv_core.estimators.landmarks import Episodes, Followed
+from dynsurv_core.estimators.model import Settings, Weights
 from dynsurv_core.estimators.partial_likelihood import Regression, RiskSets
-from dynsurv_core.progress import Progress, Step
+from dynsurv_core.progress import Progress, part
 
-RIDGES = tuple(4096 / 2.0**step for step in range(13))
 FAINT_RIDGE = 0.1
 """Enough to keep a hazard ratio finite when a level has no events, too little to narrow its interval."""
-LANDMARKS_A_PATIENT = 5
-FEWEST_LANDMARKS, MOST_LANDMARKS = 6_000, 200_000
 MOST_INTERVALS = 30
 
 
@@ -24,27 +20,22 @@ class CoxSettings(Settings):
     """The penalty on standardised coefficients. By default, training chooses one for each cause."""
 
 
-class Cox(Model):
+class Cox(LandmarkModel):
     method = "cox"
     settings_class = CoxSettings
 
-    def _fit(self, followed: Followed, rng: np.random.Generator, progress: Progress) -> Weights:
-        # With one visit each there is nothing to update, and the textbook model says all that landmarks could.
-        from_visit = bool((followed.histories.counts == 1).all())
-        count = int(np.clip(LANDMARKS_A_PATIENT * len(followed), FEWEST_LANDMARKS, MOST_LANDMARKS))
-        episodes = followed.at_last_visits() if from_visit else followed.draw(count, rng)
-        episodes = episodes.take(np.argsort(episodes.remaining, kind="stable"))
-        inputs = latest_inputs(followed.histories, episodes, self.card.training).astype(float)
-        centre = inputs.mean(axis=0)
-        inputs -= centre
-        fits = []
-        for cause in range(1, len(self.causes) + 1):
-            progress(Step((cause - 1) / len(self.causes), "Fitting the Cox model"))
-            fits.append(self._regressions(inputs, episodes, cause))
+    def _fit_rows(
+        self, inputs: np.ndarray, episodes: Episodes, followed: Followed, rng: np.random.Generator, progress: Progress
+    ) -> Weights:
+        centre, causes = inputs.mean(axis=0, dtype=float), len(self.causes)
+        inputs = inputs - centre
+        fits = [
+            self._regressions(inputs, episodes, cause + 1, part(progress, cause / causes, (cause + 1) / causes))
+            for cause in range(causes)
+        ]
         coefficients = np.stack([shrunken.coefficients for shrunken, _ in fits])
         grid, baseline = baseline_hazards(episodes, inputs @ coefficients.T)
         return {
-            "from_visit": np.array([from_visit]),
             "centre": centre,
             "coefficients": coefficients,
             "grid": grid,
@@ -53,51 +44,43 @@ class Cox(Model):
             "log_ratio_covariance": np.stack([plain.covariance for _, plain in fits]),
         }
 
-    def _regressions(self, inputs: np.ndarray, episodes: Episodes, cause: int) -> tuple[Regression, Regression]:
+    def _regressions(
+        self, inputs: np.ndarray, episodes: Episodes, cause: int, progress: Progress
+    ) -> tuple[Regression, Regression]:
         """The fit that predicts best, and one for hazard ratios: a shrunken fit's intervals would be too narrow."""
-        start = np.zeros(inputs.shape[1])
         if not (episodes.cause == cause).any():
-            return (Regression(start, np.zeros((len(start), len(start))), 0),) * 2
+            return (Regression(np.zeros(inputs.shape[1]), np.zeros((inputs.shape[1],) * 2), 0),) * 2
         sets = RiskSets(episodes.remaining, episodes.cause == cause, episodes.weight)
+        best = Regression.best(sets, inputs, episodes.patient, self.settings.ridge, progress)
         if self.settings.ridge is not None:
-            return (Regression.fit(sets, inputs, episodes.patient, self.settings.ridge, start),) * 2
-        best = Regression.fit(sets, inputs, episodes.patient, RIDGES[0], start)
-        for ridge in RIDGES[1:]:
-            lighter = Regression.fit(sets, inputs, episodes.patient, ridge, best.coefficients)
-            if lighter.held_out_likelihood < best.held_out_likelihood:
-                break
-            best = lighter
+            return best, best
         return best, Regression.fit(sets, inputs, episodes.patient, FAINT_RIDGE, best.coefficients)
 
-    def _hazards(self, histories: Histories, landmarks: Landmarks) -> np.ndarray:
-        baseline = self.weights["baseline"]
-        if self.weights["from_visit"].item():
-            at_visit = Landmarks(landmarks.visit, histories.times[landmarks.visit])
-            baseline, landmarks = self._baseline_after(landmarks.time - at_visit.time), at_visit
-        inputs = latest_inputs(histories, landmarks, self.card.training) - self.weights["centre"]
-        return np.exp(inputs @ self.weights["coefficients"].T)[..., None] * baseline
-
-    def _baseline_after(self, waited: np.ndarray) -> np.ndarray:
-        """The baseline of those who have been free of events for that long since their visit."""
-        edges = np.append(self.grid, self.card.training.longest_follow_up)
-        knots = np.append(self.grid, edges[-1] + waited.max())
-        cumulative = self.weights["baseline"] @ exposure(knots, self.grid).T
-        shifted = np.stack([np.interp(waited[:, None] + edges, knots, each) for each in cumulative], axis=1)
-        return np.diff(shifted) / np.diff(edges)
+    def _hazards_of_rows(self, inputs: np.ndarray) -> np.ndarray:
+        log_hazards = (inputs - self.weights["centre"]) @ self.weights["coefficients"].T
+        return np.exp(log_hazards)[..., None] * self.weights["baseline"]
 
 
 def baseline_hazards(episodes: Episodes, log_hazards: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """A grid, and the baseline (causes, intervals) for these log hazards (episodes in order of time, causes).
+    """A grid, and the baseline (causes, intervals) for these log hazards (episodes in order of time, causes)."""
+    sets = RiskSets(episodes.remaining, episodes.cause > 0, episodes.weight)
+    edges, cumulative = cumulative_baselines(episodes, [sets] * log_hazards.shape[1], log_hazards)
+    return edges[:-1], np.diff(cumulative) / np.diff(edges)
+
+
+def cumulative_baselines(
+    episodes: Episodes, risk_sets: list[RiskSets], log_hazards: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Times from 0, and each cause's cumulative baseline by them.
 
     A rare cause is averaged over longer stretches, so that its hazard is nowhere zero by chance.
     """
-    sets = RiskSets(episodes.remaining, episodes.cause > 0, episodes.weight)
     curves = []
-    for cause, log_hazard in enumerate(log_hazards.T, start=1):
+    for cause, (sets, log_hazard) in enumerate(zip(risk_sets, log_hazards.T, strict=True), start=1):
         counted = episodes.cause == cause
         intervals = min(int(np.sqrt(len(np.unique(episodes.patient[counted])))), MOST_INTERVALS)
         starts = quantile_grid(episodes.remaining[counted], intervals) if intervals else np.zeros(1)
         knots = np.append(starts, episodes.remaining[-1])
-        curves.append((knots, sets.baseline(log_hazard, counted, knots)))
+        curves.append((knots, sets.baseline(log_hazard, counted, knots) if intervals else np.zeros(2)))
     edges = np.unique(np.concatenate([knots for knots, _ in curves]))
-    return edges[:-1], np.stack([np.diff(np.interp(edges, *curve)) / np.diff(edges) for curve in curves])
+    return edges, np.stack([np.interp(edges, *curve) for curve in curves])

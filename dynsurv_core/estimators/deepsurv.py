@@ -50,21 +50,22 @@ class DeepSurv(LandmarkModel, NetworkModel[nn.ModuleList]):
     def _fit_rows(
         self, inputs: np.ndarray, episodes: Episodes, followed: Followed, rng: np.random.Generator, progress: Progress
     ) -> Weights:
-        settings, values, network = self.settings, tensor(inputs), self._untrained(rng)
+        settings, network = self.settings, self._untrained(rng)
         learns = learns_from(followed.fifths(rng)[episodes.patient], settings.members)
         draws = batches(episodes, settings.batch_size, rng)
         judged = next(batches(episodes, min(len(episodes), MOST_JUDGED), rng))
 
         def loss(rows: np.ndarray, counted: np.ndarray) -> Tensor:
             rows = np.sort(rows)
-            return partial_likelihood_loss(_log_hazards(network, values[rows]), episodes.take(rows), counted[:, rows])
+            log_hazards = _log_hazards(network, tensor(inputs[rows]))
+            return partial_likelihood_loss(log_hazards, episodes.take(rows), counted[:, rows])
 
         def held_out_score() -> np.ndarray:
-            return -loss(judged, ~learns).numpy()
+            return -loss(judged, ~learns).cpu().numpy()
 
         steps = steps_for(settings, len(followed), 20, 120, 1500)
         train(network, lambda: loss(next(draws), learns), steps, settings, progress, held_out_score)
-        grid, baseline = baseline_hazards(episodes, _mean_log_hazards(network, values))
+        grid, baseline = baseline_hazards(episodes, _mean_log_hazards(network, tensor(inputs)))
         return weights_of(network) | {"grid": grid, "baseline": baseline}
 
     def _hazards_of_rows(self, inputs: np.ndarray) -> np.ndarray:

@@ -128,7 +128,7 @@ class DynamicDeepHit(RecurrentModel):
         """Equation 10 on each member's held-out patients, with the causes weighted by their events."""
         horizon = self.grid[len(self.grid) * 2 // 3] or self.weights["ends"][0]
         masses = self._masses(self._run_scattered(network, histories, episodes))
-        risks = masses.numpy() @ self._passed(np.array([horizon]))[0]
+        risks = masses.cpu().numpy() @ self._passed(np.array([horizon]))[0]
         cases = (episodes.cause[:, None] == 1 + np.arange(len(self.causes))) & (episodes.remaining <= horizon)[:, None]
         scores = []
         for risk, rows in zip(risks, held_out, strict=True):

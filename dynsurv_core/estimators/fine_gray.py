@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from dynsurv_core.estimators.cox import MOST_INTERVALS, RIDGES, CoxSettings
-from dynsurv_core.estimators.hazards import hazards_from_risks, quantile_grid
+from dynsurv_core.estimators.cox import CoxSettings, cumulative_baselines
+from dynsurv_core.estimators.hazards import hazards_from_risks
 from dynsurv_core.estimators.landmarking import LandmarkModel
 from dynsurv_core.estimators.landmarks import Episodes, Followed
 from dynsurv_core.estimators.model import Weights
 from dynsurv_core.estimators.partial_likelihood import Regression, RiskSets
-from dynsurv_core.progress import Progress, Step, part
+from dynsurv_core.progress import Progress, part
 
 CENSORING_GROUPS = 6
 
@@ -25,36 +25,21 @@ class FineGray(LandmarkModel):
         # The longer a patient has been followed, the sooner the study closes on them.
         since_entry = episodes.time - followed.histories.times[followed.histories.bounds[episodes.patient]]
         group = np.searchsorted(np.quantile(since_entry, np.arange(CENSORING_GROUPS) / CENSORING_GROUPS), since_entry)
-        coefficients, curves = np.zeros((len(self.causes), len(centre))), {}
-        for cause in np.unique(episodes.cause[episodes.cause > 0]):
-            sets, case = SubdistributionSets(episodes, cause, group), episodes.cause == cause
-            report = part(progress, (cause - 1) / len(self.causes), cause / len(self.causes))
-            coefficients[cause - 1] = self._regression(sets, inputs, episodes.patient, report).coefficients
-            intervals = min(int(np.sqrt(len(np.unique(episodes.patient[case])))), MOST_INTERVALS)
-            knots = np.append(quantile_grid(episodes.remaining[case], intervals), episodes.remaining[-1])
-            curves[cause - 1] = knots, sets.baseline(inputs @ coefficients[cause - 1], case, knots)
-        edges = np.unique(np.concatenate([knots for knots, _ in curves.values()]))
-        baseline = np.zeros((len(self.causes), len(edges) - 1))
-        baseline[list(curves)] = [np.interp(edges[1:], *curve) for curve in curves.values()]
+        causes = len(self.causes)
+        coefficients = np.zeros((causes, len(centre)))
+        sets: list[RiskSets] = [SubdistributionSets(episodes, cause + 1, group) for cause in range(causes)]
+        for cause in np.unique(episodes.cause[episodes.cause > 0]) - 1:
+            report = part(progress, cause / causes, (cause + 1) / causes)
+            fit = Regression.best(sets[cause], inputs, episodes.patient, self.settings.ridge, report)
+            coefficients[cause] = fit.coefficients
+        edges, baseline = cumulative_baselines(episodes, sets, inputs @ coefficients.T)
         return {
             "centre": centre,
             "coefficients": coefficients,
             "grid": edges[:-1],
             "ends": edges[1:],
-            "cumulative_baseline": baseline,
+            "cumulative_baseline": baseline[:, 1:],
         }
-
-    def _regression(self, sets: RiskSets, inputs: np.ndarray, patient: np.ndarray, progress: Progress) -> Regression:
-        """Lighten the ridge for as long as held-out patients would gain."""
-        fits: list[Regression] = []
-        for ridge in RIDGES if self.settings.ridge is None else (self.settings.ridge,):
-            progress(Step(len(fits) / len(RIDGES), "Fitting the Fine-Gray model"))
-            start = fits[-1].coefficients if fits else np.zeros(inputs.shape[1])
-            fit = Regression.fit(sets, inputs, patient, ridge, start)
-            if fits and fit.held_out_likelihood < fits[-1].held_out_likelihood:
-                break
-            fits.append(fit)
-        return fits[-1]
 
     def _hazards_of_rows(self, inputs: np.ndarray) -> np.ndarray:
         relative = np.exp((inputs - self.weights["centre"]) @ self.weights["coefficients"].T)

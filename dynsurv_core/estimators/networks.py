@@ -19,11 +19,19 @@ SELU_FLOOR = -1.7580993408473766
 torch.set_num_threads(1)
 
 
+class _NoDraws(torch.Generator):
+    """Builds a network whose weights take no memory until they are loaded, however large a model file says it is."""
+
+
 class Dense(nn.Module):
     def __init__(self, members: int, inputs: int, outputs: int, generator: torch.Generator, gain: float = 1) -> None:
         super().__init__()
-        self.weight = nn.Parameter(torch.randn(members, inputs, outputs, generator=generator) * gain / inputs**0.5)
-        self.bias = nn.Parameter(torch.zeros(members, 1, outputs))
+        if isinstance(generator, _NoDraws):
+            weight, bias = torch.zeros(()).expand(members, inputs, outputs), torch.empty(members, 1, outputs)
+        else:
+            weight = torch.randn(members, inputs, outputs, generator=generator) * gain / inputs**0.5
+            bias = torch.zeros(members, 1, outputs)
+        self.weight, self.bias = nn.Parameter(weight), nn.Parameter(bias)
 
     def forward(self, inputs: Tensor) -> Tensor:
         """(members, rows, inputs), or (rows, inputs) for all members alike, to (members, rows, outputs)."""
@@ -49,7 +57,8 @@ class FeedForward(nn.Module):
     def _drop(self, values: Tensor) -> Tensor:
         """torch's own dropout draws from one global stream, so two trainings at once would disturb each other."""
         share, floor = self.dropout, SELU_FLOOR if self.activation == "selu" else 0.0
-        kept = torch.where(torch.rand(values.shape, generator=self.generator) < share, floor, values)
+        chance = torch.rand(values.shape, generator=self.generator, device="cpu").to(values.device)
+        kept = torch.where(chance < share, floor, values)
         return (kept - share * floor) * ((1 - share) * (1 + share * floor**2)) ** -0.5 if floor else kept / (1 - share)
 
 
@@ -65,8 +74,9 @@ class NetworkModel(Model, Generic[Network]):
 
     @cached_property
     def network(self) -> Network:
-        network = self._build(torch.Generator())
-        network.load_state_dict({name: tensor(self.weights[f"network.{name}"]) for name in network.state_dict()})
+        network = self._build(_NoDraws())
+        weights = {name: tensor(self.weights[f"network.{name}"]) for name in network.state_dict()}
+        network.load_state_dict(weights, assign=True)
         return network.eval().requires_grad_(False)
 
 

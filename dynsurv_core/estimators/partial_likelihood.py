@@ -5,7 +5,10 @@ from typing import Self
 
 import numpy as np
 
+from dynsurv_core.progress import Progress, Step
+
 NEWTON_STEPS = 30
+RIDGES = tuple(4096 / 2.0**step for step in range(13))
 
 
 class RiskSets:
@@ -82,7 +85,21 @@ class Regression:
     covariance: np.ndarray
     """The sandwich estimate, with each patient's rows as one cluster."""
     held_out_likelihood: float
-    """To first order, the log likelihood if each patient were scored by a fit that left them out."""
+    """About the log likelihood if each patient were scored by a fit that left them out."""
+
+    @classmethod
+    def best(
+        cls, sets: RiskSets, inputs: np.ndarray, patient: np.ndarray, ridge: float | None, progress: Progress
+    ) -> Self:
+        """Unless a ridge is given, lighten it for as long as held-out patients would gain."""
+        fits: list[Self] = []
+        for each in RIDGES if ridge is None else (ridge,):
+            progress(Step(len(fits) / len(RIDGES), "Weighing the covariates"))
+            fit = cls.fit(sets, inputs, patient, each, fits[-1].coefficients if fits else np.zeros(inputs.shape[1]))
+            if fits and fit.held_out_likelihood < fits[-1].held_out_likelihood:
+                break
+            fits.append(fit)
+        return fits[-1]
 
     @classmethod
     def fit(cls, sets: RiskSets, inputs: np.ndarray, patient: np.ndarray, ridge: float, start: np.ndarray) -> Self:
@@ -109,4 +126,7 @@ class Regression:
         log_hazard = inputs @ coefficients
         scores = np.column_stack([np.bincount(patient, column) for column in sets.scores(inputs, log_hazard).T])
         spread = inverse @ (scores.T @ scores)
-        return cls(coefficients, spread @ inverse, sets.log_likelihood(log_hazard) - np.trace(spread))
+        # A fit that spends about as many degrees of freedom as it has events flattens the very scores that measure it.
+        unspent = 1 - np.sum(inverse * information) / (len(np.unique(patient[sets.events])) + 1)
+        optimism = np.trace(spread) / max(unspent, 0.01) ** 2
+        return cls(coefficients, spread @ inverse, sets.log_likelihood(log_hazard) - optimism)

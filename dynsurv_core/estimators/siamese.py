@@ -10,9 +10,9 @@ from torch import Tensor, nn
 from dynsurv_core.errors import InputError
 from dynsurv_core.estimators.calibration import calibrate, calibrated_hazards
 from dynsurv_core.estimators.hazards import quantile_grid
-from dynsurv_core.estimators.histories import Histories
-from dynsurv_core.estimators.landmarks import Episodes, Followed, Landmarks
-from dynsurv_core.estimators.latest import CLOCK_INPUTS, latest_inputs
+from dynsurv_core.estimators.landmarking import LandmarkModel
+from dynsurv_core.estimators.landmarks import Episodes, Followed
+from dynsurv_core.estimators.latest import CLOCK_INPUTS
 from dynsurv_core.estimators.losses import siamese_loss, weighted_mean
 from dynsurv_core.estimators.masses import masses_of
 from dynsurv_core.estimators.model import Weights
@@ -35,7 +35,7 @@ class SiameseSettings(NetworkSettings):
     beta: float = Field(0.01, ge=0, le=100)
 
 
-class Siamese(NetworkModel[nn.Sequential]):
+class Siamese(LandmarkModel, NetworkModel[nn.Sequential]):
     method = "siamese"
     settings_class = SiameseSettings
     search_space = {  # noqa: RUF012
@@ -54,10 +54,13 @@ class Siamese(NetworkModel[nn.Sequential]):
         return nn.Sequential(FeedForward(settings.members, widths, "selu", settings.dropout, generator), output)
 
     def _fit(self, followed: Followed, rng: np.random.Generator, progress: Progress) -> Weights:
-        settings, followed = self.settings, followed.untied()
-        episodes = followed.draw(int(np.clip(10 * len(followed), 4000, 200_000)), rng)
+        return super()._fit(followed.untied(), rng, progress)
+
+    def _fit_rows(
+        self, inputs: np.ndarray, episodes: Episodes, followed: Followed, rng: np.random.Generator, progress: Progress
+    ) -> Weights:
+        settings = self.settings
         self.weights = {"grid": quantile_grid(episodes.remaining[episodes.cause > 0], settings.intervals)}
-        inputs = tensor(latest_inputs(followed.histories, episodes, self.card.training))
         events = episodes.events(len(self.causes), self.grid)
         learns = learns_from(followed.fifths(rng)[episodes.patient], settings.members)
         network, pairs = self._untrained(rng), comparable_pairs(episodes, events, settings.batch_size, rng)
@@ -66,7 +69,7 @@ class Siamese(NetworkModel[nn.Sequential]):
 
         def next_loss() -> Tensor:
             left, right = next(pairs)
-            risks, event = self._risks_of(network, inputs[np.append(left, right)]), tensor(events[left])
+            risks, event = self._risks_of(network, tensor(inputs[np.append(left, right)])), tensor(events[left])
             first, second = risks.chunk(2, dim=1)
             cause, interval = event.sum(dim=2), event.sum(dim=1)
             alpha, kappa = next(steepness) * np.array([settings.alpha, settings.kappa])
@@ -76,7 +79,7 @@ class Siamese(NetworkModel[nn.Sequential]):
         train(network, next_loss, steps, settings, part(progress, 0, 0.95))
         judged = np.flatnonzero(~learns.all(axis=0))
         rows = rng.choice(judged, min(len(judged), MOST_CALIBRATION_LANDMARKS), replace=False)
-        scores = self._scores(network, inputs[rows])
+        scores = self._scores(network, tensor(inputs[rows]))
         return self.weights | weights_of(network) | calibrate(scores, ~learns[:, rows], episodes.take(rows), self.grid)
 
     def _risks_of(self, network: nn.Sequential, inputs: Tensor) -> Tensor:
@@ -86,9 +89,8 @@ class Siamese(NetworkModel[nn.Sequential]):
         """They rank patients, but are not probabilities: (members, landmarks, causes, intervals)."""
         return self._risks_of(network, inputs).logit(eps=1e-7).numpy()
 
-    def _hazards(self, histories: Histories, landmarks: Landmarks) -> np.ndarray:
-        inputs = tensor(latest_inputs(histories, landmarks, self.card.training))
-        return calibrated_hazards(self._scores(self.network, inputs), self.weights)
+    def _hazards_of_rows(self, inputs: np.ndarray) -> np.ndarray:
+        return calibrated_hazards(self._scores(self.network, tensor(inputs)), self.weights)
 
 
 def comparable_pairs(
@@ -96,14 +98,14 @@ def comparable_pairs(
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Endless batches of (one with an event, one followed for longer), drawn with replacement.
 
+    The episodes come in rising order of time.
     Each cause and interval is drawn equally often, which is to weigh its pairs by the inverse of their frequency.
     """
-    order = np.argsort(episodes.remaining)
-    longer = len(episodes) - np.searchsorted(episodes.remaining[order], episodes.remaining, side="right")
+    longer = len(episodes) - np.searchsorted(episodes.remaining, episodes.remaining, side="right")
     case, cell = np.nonzero(events.reshape(len(events), -1) * (longer > 0)[:, None])
     if not len(case):
         raise InputError("No patient was followed for longer than a patient with an event, so none can be compared.")
     ends = np.cumsum(longer[case] / np.bincount(cell, longer[case])[cell])
     while True:
         left = case[np.searchsorted(ends, rng.random(size) * ends[-1])]
-        yield left, order[-1 - rng.integers(longer[left])]
+        yield left, len(episodes) - 1 - rng.integers(longer[left])

@@ -1,6 +1,7 @@
 """The training loop that every network shares."""
 
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 import numpy as np
 import torch
@@ -57,7 +58,34 @@ def train(
     """AdamW on one cycle of the learning rate. `next_loss` gives each member's loss on a new batch.
 
     With `held_out_score`, each member ends as it was at its best, and training stops once none improves.
+    It runs on a CUDA device if there is one, so both functions must make their tensors afresh. The network comes
+    back on the CPU, where it predicts.
     """
+    with _on_device(network):
+        _optimise(network, next_loss, steps, settings, progress, held_out_score)
+    network.eval().requires_grad_(False)
+
+
+@contextmanager
+def _on_device(network: nn.Module) -> Iterator[None]:
+    if not torch.cuda.is_available():
+        yield
+        return
+    torch.use_deterministic_algorithms(True, warn_only=True)  # The same seed must give the same model.
+    with torch.device("cuda"):
+        network.to("cuda")
+        yield
+    network.cpu()
+
+
+def _optimise(
+    network: nn.Module,
+    next_loss: Callable[[], Tensor],
+    steps: int,
+    settings: NetworkSettings,
+    progress: Progress,
+    held_out_score: Callable[[], np.ndarray] | None,
+) -> None:
     parameters: list[Tensor] = list(network.parameters())
     # The functional form of AdamW: the optimiser class takes longer to import than a small cohort takes to train.
     means, squares = ([torch.zeros_like(each) for each in parameters] for _ in range(2))
@@ -84,7 +112,6 @@ def train(
                     break
     if held_out_score:
         best.restore()
-    network.eval().requires_grad_(False)
 
 
 class _Best:

@@ -2,7 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from dynsurv_core.cohort import Cohort
 from dynsurv_core.errors import InputError
+from dynsurv_core.estimators import method_class
 from dynsurv_core.estimators.cox import Cox
 from dynsurv_core.estimators.hazard_ratios import hazard_ratios
 from dynsurv_core.estimators.partial_likelihood import Regression, RiskSets
@@ -104,3 +106,16 @@ def test_other_methods_have_no_hazard_ratios():
 
     with pytest.raises(InputError, match="Only a Cox model"):
         hazard_ratios(Other())
+
+
+@pytest.mark.parametrize("method", ["cox", "fine-gray", "dynamic-hazard"])
+def test_more_covariates_than_events_do_not_give_confident_nonsense(method):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(400, 120))).add_prefix("x")
+    wait = rng.exponential(size=400) * np.exp(1 - table.x0)
+    table = table.assign(
+        id=range(400), time=0, event_time=wait.clip(upper=3), event=np.where(wait < 3, "a", "censored")
+    )
+    model = method_class(method)().fit(Cohort.from_tidy(table[:80]))
+    truth = -np.expm1(-2 * np.exp(table.x0[80:] - 1))
+    assert np.mean((model.predict(Cohort.from_tidy(table[80:]), [2])[:, 0, 0] - truth) ** 2) < 1.1 * truth.var()
