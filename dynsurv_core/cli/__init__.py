@@ -15,6 +15,8 @@ COMMANDS = (
     "predict",
     "influence",
     "attention",
+    "explain",
+    "report",
     "evaluate",
     "compare",
     "recalibrate",
