@@ -1,8 +1,8 @@
-"""The models at hand: those that ship, and those that the user has saved in the data folder."""
+"""The models at hand: those that ship, and those that one user has saved."""
 
 import re
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -10,9 +10,10 @@ import numpy as np
 import pandas as pd
 
 from dynsurv_core import store
+from dynsurv_core.card import Card
 from dynsurv_core.errors import InputError
 from dynsurv_core.estimators import METHODS
-from dynsurv_core.estimators.model import Model
+from dynsurv_core.estimators.model import Model, Weights
 from dynsurv_core.files import data_folder
 from dynsurv_core.samples import SAMPLES, SHIPPED_METHODS, Sample
 
@@ -27,13 +28,64 @@ class Entry:
     path: Path
     sample: Sample | None = None
     """For a shipped model, the cohort that it was trained on."""
+    home: Path | None = None
+    """For a saved model, its owner's folder."""
 
     def load(self) -> Model:
-        return store.load(self.path)
+        return store.load(self.path, self.home)
 
 
-def folder() -> Path:
-    return data_folder() / "models"
+@dataclass(frozen=True)
+class Library:
+    """One user's saved models, with the side files that tell which patients those have seen."""
+
+    home: Path = field(default_factory=data_folder)
+
+    @property
+    def folder(self) -> Path:
+        return self.home / "models"
+
+    def saved(self) -> list[Entry]:
+        """The newest first."""
+        changed = {}
+        for path in self.folder.glob(f"*{store.SUFFIX}"):
+            with suppress(OSError):  # Another tab may just have deleted it.
+                changed[path] = path.stat().st_mtime
+        return [self._entry(path) for path in sorted(changed, key=lambda path: -changed[path])]
+
+    def save(self, model: Model, name: str) -> Entry:
+        """Never replaces a model."""
+        if not name.strip():
+            raise InputError("Give the model a name.")
+        if len(file_name(name).encode()) > LONGEST_FILE_NAME:
+            raise InputError("That name is too long for a file. Choose a shorter one.")
+        path = self.folder / file_name(name)
+        if path.exists():
+            raise InputError(f'A model is already saved as "{name.strip()}". Choose another name, or delete that one.')
+        store.save(model, path, home=self.home)
+        return self._entry(path)
+
+    def open(self, content: bytes, name: str) -> Model:
+        """An uploaded model file."""
+        return store.from_bytes(content, name, self.home)
+
+    def copies(self, model: Model) -> list[Entry]:
+        """The entries, saved or shipped, whose files hold this model."""
+        found = []
+        for entry in (*self.saved(), *shipped()):
+            with suppress(InputError):
+                if _holds(model, *store.peek(entry.path)):
+                    found.append(entry)
+        return found
+
+    def update(self, old: Model, new: Model) -> None:
+        """Wherever the user has saved `old`, keep `new`: the same model, which has gained its validation."""
+        for entry in self.copies(old):
+            if not entry.sample:
+                store.save(new, entry.path, force=True, home=self.home)
+
+    def _entry(self, path: Path) -> Entry:
+        return Entry(name_of(path.name), path, home=self.home)
 
 
 def shipped() -> list[Entry]:
@@ -43,12 +95,6 @@ def shipped() -> list[Entry]:
         for sample in SAMPLES.values()
         for method in SHIPPED_METHODS
     ]
-
-
-def saved() -> list[Entry]:
-    """The newest first."""
-    paths = sorted(folder().glob(f"*{store.SUFFIX}"), key=lambda path: -path.stat().st_mtime)
-    return [Entry(name_of(path.name), path) for path in paths]
 
 
 def model_name(method: str, cohort_name: str) -> str:
@@ -70,25 +116,12 @@ def listing(entries: list[Entry]) -> pd.DataFrame:
     for entry in entries:
         row: list[object] = [entry.name, "shipped" if entry.sample else "saved"]
         try:
-            card = entry.load().card
+            card, _ = store.peek(entry.path)
             verdict = card.validation.line if card.validation else "none"
             rows.append([*row, METHODS[card.method].label, card.training.patients, card.trained_on, verdict])
         except InputError as error:
             rows.append([*row, "unreadable", None, None, str(error)])
     return pd.DataFrame(rows, columns=["Name", "Kind", "Method", "Patients", "Trained", "Validation"])
-
-
-def save(model: Model, name: str) -> Entry:
-    """Never replaces a model."""
-    if not name.strip():
-        raise InputError("Give the model a name.")
-    if len(file_name(name).encode()) > LONGEST_FILE_NAME:
-        raise InputError("That name is too long for a file. Choose a shorter one.")
-    path = folder() / file_name(name)
-    if path.exists():
-        raise InputError(f'A model is already saved as "{name.strip()}". Choose another name, or delete that one.')
-    store.save(model, path)
-    return Entry(name.strip(), path)
 
 
 def delete(entry: Entry) -> None:
@@ -101,23 +134,26 @@ def delete(entry: Entry) -> None:
 
 
 def same(model: Model, other: Model) -> bool:
-    return model.card == other.card and all(
-        np.array_equal(array, other.weights.get(name, ())) for name, array in model.weights.items()
+    return _holds(model, other.card, other.weights)
+
+
+def _holds(model: Model, card: Card, weights: Weights) -> bool:
+    return model.card == card and all(
+        np.array_equal(array, weights.get(name, ())) for name, array in model.weights.items()
     )
 
 
+def folder() -> Path:
+    return Library().folder
+
+
+def saved() -> list[Entry]:
+    return Library().saved()
+
+
+def save(model: Model, name: str) -> Entry:
+    return Library().save(model, name)
+
+
 def copies(model: Model) -> list[Entry]:
-    """The entries whose files hold this model."""
-    found = []
-    for entry in (*saved(), *shipped()):
-        with suppress(InputError):
-            if same(model, entry.load()):
-                found.append(entry)
-    return found
-
-
-def update(old: Model, new: Model) -> None:
-    """Wherever the user has saved `old`, keep `new`: the same model, which has gained its validation."""
-    for entry in copies(old):
-        if not entry.sample:
-            store.save(new, entry.path, force=True)
+    return Library().copies(model)

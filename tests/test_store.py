@@ -53,6 +53,20 @@ def test_a_model_is_replaced_only_when_asked_and_only_whole(model, tmp_path, mon
     assert {each.name: each.read_bytes() for each in tmp_path.iterdir()} == {"model": b"earlier"}
 
 
+def test_a_model_that_another_program_saves_at_the_same_moment_is_kept(model, tmp_path, monkeypatch):
+    monkeypatch.setattr(os, "fsync", lambda _: (tmp_path / "model").write_bytes(b"theirs"))
+    with pytest.raises(InputError, match="exists"):
+        store.save(model, tmp_path / "model")
+    assert (tmp_path / "model").read_bytes() == b"theirs"
+
+
+def test_a_side_file_that_was_cut_short_makes_the_overlap_unknown_and_not_small(model, tmp_path):
+    store.save(model, tmp_path / "model", home=tmp_path)
+    [side_file] = (tmp_path / "seen").iterdir()
+    side_file.write_bytes(side_file.read_bytes()[:80])
+    assert store.load(tmp_path / "model", tmp_path).has_seen(simulate(200)) is None
+
+
 def test_training_patients_are_known_here_under_any_id_and_unknown_on_another_machine(model, tmp_path, monkeypatch):
     store.save(model, tmp_path / "model")
     loaded, table = store.load(tmp_path / "model"), simulate(200).tidy()

@@ -6,7 +6,6 @@ from typing import Any
 
 import streamlit as st
 
-from dynsurv_core import library
 from dynsurv_core.cli.options import numbers
 from dynsurv_core.estimators import DEFAULT_METHOD, METHODS
 from dynsurv_core.evaluation.comparison import compare
@@ -27,7 +26,7 @@ def kept_validation(workspace: Workspace) -> None:
     model, cohort = workspace.model, workspace.cohort
     if validation := model.card.validation:
         show_verdict(validation)
-        if model.card.recalibration and not library.copies(model):
+        if model.card.recalibration and not workspace.library.copies(model):
             st.page_link("pages/models.py", label="The recalibrated model is in use, but not saved. Save it →")
         show_details(workspace, validation, model.card.description)
     elif VALIDATION in workspace.jobs and workspace.jobs[VALIDATION].running:
