@@ -7,11 +7,16 @@ FORMULA_START = r"'*[=+\-@\t\r]"
 
 
 def to_csv(table: pd.DataFrame) -> str:
-    text = {name: _inert(table[name]) for name in table if not pd.api.types.is_numeric_dtype(table[name])}
-    headings = _inert(pd.Series(table.columns)).tolist()
-    return pd.DataFrame({**dict(table.items()), **text}).to_csv(index=False, header=headings, lineterminator="\n")
+    by_place = pd.DataFrame({place: _inert(column) for place, (_, column) in enumerate(table.items())})
+    return by_place.to_csv(index=False, header=_inert(pd.Series(table.columns)).tolist(), lineterminator="\n")
 
 
 def _inert(column: pd.Series) -> pd.Series:
+    """A negative number stays a number, even in a column that also holds text."""
+    if pd.api.types.is_numeric_dtype(column):
+        return column
     text = column.astype(str)
-    return text.mask(text.str.match(FORMULA_START), "'" + text)
+    risky = text.str.match(FORMULA_START)
+    if risky.any():
+        risky &= ~column.astype(object).map(pd.api.types.is_number).to_numpy(bool)
+    return text.mask(risky, "'" + text)
