@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import click
@@ -20,7 +20,12 @@ MOST_ROWS = 60
 
 def say(text: str, err: bool = False) -> None:
     """Control characters in users' text would otherwise steer the terminal."""
-    click.echo(re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text), err=err)
+    try:
+        click.echo(re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text), err=err)
+    except BrokenPipeError:
+        raise  # As after `| head`. Click ends quietly.
+    except OSError as error:
+        raise InputError(f"The output could not be written: {error.strerror}.") from error
 
 
 def show(table: pd.DataFrame, out: Path | None) -> None:
@@ -56,5 +61,7 @@ def progress_bar() -> Iterator[Progress]:
 def refuse_to_replace_an_input(out: Path) -> None:
     given = click.get_current_context().params
     inputs = (*given.get("files", ()), given.get("model_path"))
-    if out.exists() and any(path and out.samefile(path) for path in inputs):
-        raise InputError(f"{out} is one of this command's inputs, and would be lost. Write to another file.")
+    for path in filter(None, inputs):
+        with suppress(OSError):  # Reading or writing will name whatever is wrong with either path.
+            if out.samefile(path):
+                raise InputError(f"{out} is one of this command's inputs, and would be lost. Write to another file.")

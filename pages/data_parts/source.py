@@ -1,29 +1,27 @@
 """Where the cohort comes from: the user's files, or a sample."""
 
+from functools import partial
+
 import streamlit as st
-from starlette.formparsers import MultiPartParser
 
 from dynsurv_core import library
-from dynsurv_core.export import to_csv
 from dynsurv_core.intake import Upload
-from dynsurv_core.intake.limits import MOST_BYTES
 from dynsurv_core.intake.sources import SUFFIXES
 from dynsurv_core.intake.summary import template
 from dynsurv_core.samples import SAMPLES, Sample
 from pages.data_parts.draft import Draft, current_draft, draft_in_use, set_draft
-from pages.shared import Workspace, escape
-
-# The web server would otherwise pass any upload above 1 MB through a temporary file.
-MultiPartParser.spool_max_size = 2 * MOST_BYTES
+from pages.shared import Workspace, csv_button, escape
+from pages.shared.sign_in import signed_in
 
 
 def source_panel(workspace: Workspace) -> None:
     files, others = st.columns([3, 2], gap="medium", vertical_alignment="center")
     # A new key empties the box, so that the next upload replaces this one and is not stacked on it.
     key = f"data-files-{st.session_state.get('data-uploads', 0)}"
+    privacy = "No other user sees them, and they are not stored." if signed_in() else "They stay on this computer."
     with files:
         st.file_uploader(
-            "Upload your patients: one file, or several together. They stay on this computer.",
+            f"Upload your patients: one file, or several together. {privacy}",
             SUFFIXES,
             accept_multiple_files=True,
             key=key,
@@ -41,8 +39,7 @@ def source_panel(workspace: Workspace) -> None:
                 ("For a cohort to train on", "cohort-template.csv", None),
                 ("For new patients of the model in use", "new-patients-template.csv", workspace.model.card.description),
             ):
-                content = to_csv(template(description)).encode("utf-8-sig")
-                st.download_button(label, content, name, "text/csv", on_click="ignore", width="stretch")
+                csv_button(label, partial(template, description), name, width="stretch")
             st.caption("One row a visit. Dates will do for the times, and a cell may be left empty.")
 
 

@@ -10,13 +10,22 @@ table_with_download(ranking.table, "influence.csv")
 from pages.shared.jobs import Job
 from pages.shared.shell import check_fit, lacking, start_page
 from pages.shared.text import escape, plain_errors
-from pages.shared.widgets import horizon_picker, sample_note, show_figure, table_with_download
+from pages.shared.widgets import (
+    csv_button,
+    download_button,
+    horizon_picker,
+    sample_note,
+    show_figure,
+    table_with_download,
+)
 from pages.shared.workspace import Workspace
 
 __all__ = [
     "Job",
     "Workspace",
     "check_fit",
+    "csv_button",
+    "download_button",
     "escape",
     "horizon_picker",
     "lacking",

@@ -2,6 +2,7 @@
 
 import runpy
 from contextvars import ContextVar
+from pathlib import Path
 from typing import Literal, NoReturn
 
 import streamlit as st
@@ -12,21 +13,26 @@ from dynsurv_core.estimators.model import Model
 from dynsurv_core.files import BUNDLE
 from dynsurv_core.intake.drift import check_drift
 from dynsurv_core.intake.findings import Finding, Level, counted
+from pages.shared.server import keep_data_in_memory
+from pages.shared.sign_in import admit, sign_out_button
 from pages.shared.text import escape, plain_errors
 from pages.shared.workspace import Workspace, current_workspace
 
 Need = Literal["model", "outcomes"]
 
-_navigated = ContextVar("navigated", default=False)
+_home: ContextVar[Path | None] = ContextVar("home", default=None)
+"""The folder of the user for whom `run_page` is running a page."""
 
 
 def run_page(page: st.Page) -> None:
-    token = _navigated.set(True)
+    """Nothing of a page runs for a user who is not admitted."""
+    keep_data_in_memory()
+    token = _home.set(admit())
     try:
         with plain_errors():
             page.run()
     finally:
-        _navigated.reset(token)
+        _home.reset(token)
 
 
 def start_page(title: str, needs: tuple[Need, ...] = ()) -> Workspace:
@@ -35,11 +41,11 @@ def start_page(title: str, needs: tuple[Need, ...] = ()) -> Workspace:
     There is always a cohort. The page stops here, with a link to the remedy, unless it has what it needs:
     "model", a model that fits the cohort's columns and scale; "outcomes", a cohort with some known outcomes.
     """
-    if not _navigated.get():  # Until app.py has run once, Streamlit follows a deep link straight to the page's file.
+    if not (home := _home.get()):  # Until app.py has run once, Streamlit follows a deep link straight to the page.
         runpy.run_path(str(BUNDLE / "app.py"))
         st.stop()
     st.set_page_config(page_title=f"{title} · DynSurv")
-    workspace = current_workspace()
+    workspace = current_workspace(home)
     heading, notices = st.container(horizontal=True, vertical_alignment="bottom"), st.container()
     with notices:
         _show_jobs(workspace)
@@ -49,6 +55,8 @@ def start_page(title: str, needs: tuple[Need, ...] = ()) -> Workspace:
         f"Model: **{escape(workspace.model_name)}**",
         text_alignment="right",
     )
+    with heading:
+        sign_out_button()
     if "outcomes" in needs and workspace.cohort.outcomes["event"].isna().all():
         lacking("This page needs patients' outcomes, and this cohort has none.", Data="Load a cohort with outcomes")
     if "model" in needs:

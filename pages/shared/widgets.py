@@ -1,5 +1,7 @@
 """Widgets that several pages use."""
 
+import secrets
+from collections.abc import Callable
 from typing import Any
 
 import pandas as pd
@@ -39,15 +41,26 @@ def table_with_download(table: pd.DataFrame, file_name: str, shown: pd.DataFrame
     `options` go to `st.dataframe`. Two tables on one page need different file names.
     """
     selection = st.dataframe(table if shown is None else shown, hide_index=True, placeholder="", **options)
-    st.download_button(
-        "Download as CSV",
-        lambda: to_csv(table).encode("utf-8-sig"),  # Excel reads UTF-8 only after a byte order mark.
-        file_name,
-        "text/csv",
-        key=f"download-{file_name}",
-        on_click="ignore",
-    )
+    csv_button("Download as CSV", lambda: table, file_name)
     return selection
+
+
+def csv_button(label: str, table: Callable[[], pd.DataFrame], file_name: str, **options: Any) -> None:
+    """Excel reads UTF-8 only after a byte order mark."""
+    download_button(label, lambda: to_csv(table()).encode("utf-8-sig"), file_name, "text/csv", **options)
+
+
+def download_button(
+    label: str, content: Callable[[], str | bytes], file_name: str, mime: str, key: str | None = None, **options: Any
+) -> None:
+    """Every download goes through here. `content` is called only on a click.
+
+    Streamlit serves a download at a digest of its type and of samples of its bytes, and keeps the first file with that
+    digest for all users. The random part of the type keeps a similar file, an earlier one or another user's, from
+    being served instead, and keeps the address from being guessed.
+    """
+    mime = f"{mime}; token={secrets.token_hex(16)}"
+    st.download_button(label, content, file_name, mime, key or f"download-{file_name}", on_click="ignore", **options)
 
 
 def sample_note(used: int, cohort: Cohort) -> None:

@@ -3,6 +3,7 @@
 import operator
 from collections.abc import Callable
 from functools import lru_cache
+from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
 import streamlit as st
@@ -12,6 +13,7 @@ from dynsurv_core.cohort import Cohort
 from dynsurv_core.description import UNKNOWN_UNIT, Covariate, Description
 from dynsurv_core.estimators.model import Model
 from dynsurv_core.explanation.dependence import Influence, influence
+from dynsurv_core.files import data_folder
 from dynsurv_core.horizons import horizon_choices
 from dynsurv_core.progress import Progress
 from dynsurv_core.samples import SAMPLES
@@ -27,7 +29,9 @@ QUICK_VISITS = 250_000
 class Workspace:
     """There is always a cohort and a model, a sample's at first. Change them with `use_cohort` and `use_model`."""
 
-    def __init__(self, cohort: Cohort, model: Model, model_name: str) -> None:
+    def __init__(self, cohort: Cohort, model: Model, model_name: str, home: Path | None = None) -> None:
+        self.library = library.Library(home or data_folder())
+        """This user's saved models. Pages reach the disk through nothing else."""
         self.cohort = cohort
         self.model = model
         self.model_name = model_name
@@ -51,7 +55,7 @@ class Workspace:
         """Put `validated` wherever `model` is, in use or saved. Its risks are the same, so no page is reset."""
         if library.same(self.model, model):
             self.model = validated
-        library.update(model, validated)
+        self.library.update(model, validated)
 
     def cached(self, function: Callable[Arguments, Result], *args: Arguments.args, **named: Arguments.kwargs) -> Result:
         """`function(*args)`, remembered until the cohort or the model changes.
@@ -120,11 +124,11 @@ class Workspace:
             self.drop_job(name)
 
 
-def current_workspace() -> Workspace:
+def current_workspace(home: Path) -> Workspace:
     if "workspace" not in st.session_state:
         with st.spinner("Opening the sample cohort"):
-            first = library.shipped()[0]
-            st.session_state["workspace"] = Workspace(next(iter(SAMPLES.values())).cohort(), first.load(), first.name)
+            cohort, first = next(iter(SAMPLES.values())).cohort(), library.shipped()[0]
+            st.session_state["workspace"] = Workspace(cohort, first.load(), first.name, home)
     _cancel_jobs_on_leaving()
     return st.session_state["workspace"]
 

@@ -2,73 +2,12 @@
 
 import os
 import shutil
-import socket
-import subprocess
-import sys
-import time
 from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-PATIENCE_MS = 60_000
-IDLE = """() => {
-    const busy = document.querySelector(
-        '[data-testid=stApp]:not([data-test-script-state=notRunning]), [data-stale=true], [data-testid=stSkeleton]'
-    ) || !document.querySelector('h1, [data-testid=stException]');
-    if (busy || !window.idleSince) window.idleSince = performance.now();
-    return performance.now() - window.idleSince > 200;
-}"""
-
-
-class Dashboard:
-    """`page` is Playwright's. Each helper returns once the app has answered."""
-
-    def __init__(self, page, url):
-        self.page, self.url = page, url
-        self.main = page.get_by_test_id("stMain")
-
-    def open(self, path=""):
-        """Load an address such as "data". This starts a new session; `go` keeps the present one."""
-        self.page.goto(f"{self.url}/{path}")
-        self.idle()
-
-    def go(self, title):
-        self.page.get_by_test_id("stTopNavLink").filter(has_text=title, visible=True).first.click()
-        expect(self.page.get_by_role("heading", name=title, exact=True, level=1)).to_be_visible()
-        self.idle()
-
-    def click(self, name, role="button"):
-        self.page.get_by_role(role, name=name, exact=True).click()
-        self.idle()
-
-    def choose(self, label, option):
-        """In the select box with that label."""
-        box = self.page.get_by_role("combobox", name=label)
-        box.click()
-        box.fill(option)
-        self.page.get_by_role("option", name=option).first.click()
-        self.idle()
-
-    def upload(self, *paths):
-        self.page.locator("input[type=file]").set_input_files(paths)
-        self.idle()
-
-    def download(self, button):
-        """The bytes that a click on that locator downloads."""
-        with self.page.expect_download() as download:
-            button.click()
-        return download.value.path().read_bytes()
-
-    def shows(self, text):
-        """Wait for some text or a pattern, such as the result of a job in the background."""
-        expect(self.main.get_by_text(text).filter(visible=True).first).to_be_visible()
-
-    def idle(self):
-        """Wait until the script has run and stayed still; fail if it showed a traceback."""
-        self.page.evaluate("window.idleSince = 0")
-        self.page.wait_for_function(IDLE, polling=20)
-        assert self.page.get_by_test_id("stException").all_inner_texts() == []
+from tests.browser.driver import PATIENCE_MS, Dashboard, free_port, serving
 
 
 @pytest.fixture(scope="session")
@@ -86,16 +25,10 @@ def browser():
 
 @pytest.fixture(scope="session")
 def server(browser, tmp_path_factory):
-    """The address of `dynsurv app`, started outside the checkout."""
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    command = [sys.executable, "-c", "from dynsurv_core.cli import main; main()", "app", "--no-browser", "--port"]
-    with subprocess.Popen([*command, str(port)], cwd=tmp_path_factory.mktemp("elsewhere")) as process:
-        try:
-            _wait_for(port, process)
-            yield f"http://127.0.0.1:{port}"
-        finally:
-            process.kill()
+    """The address of `dynsurv app`, started outside the checkout. It shows the text of any error, for the report."""
+    port, environment = free_port(), os.environ | {"STREAMLIT_CLIENT_SHOW_ERROR_DETAILS": "full"}
+    with serving(port, cwd=tmp_path_factory.mktemp("elsewhere"), env=environment):
+        yield f"http://127.0.0.1:{port}"
 
 
 @pytest.fixture
@@ -123,13 +56,3 @@ def new_dashboard(browser, server):
 def dashboard(new_dashboard):
     """A blank tab: start with `dashboard.open()`."""
     return new_dashboard()
-
-
-def _wait_for(port, process):
-    deadline = time.monotonic() + PATIENCE_MS / 1000
-    while process.poll() is None and time.monotonic() < deadline:
-        with socket.socket() as probe:
-            if probe.connect_ex(("127.0.0.1", port)) == 0:
-                return
-        time.sleep(0.1)
-    pytest.fail("The dashboard did not start.")

@@ -31,3 +31,22 @@ def test_no_command_opens_the_dashboard_without_asking_for_an_address(started):
     result = CliRunner().invoke(main, [])
     assert (result.exit_code, len(started)) == (0, 1)
     assert "mail" not in result.output
+
+
+@pytest.mark.parametrize(
+    ("flags", "address", "names"),
+    [
+        ([], "127.0.0.1", {"127.0.0.1", "localhost"}),
+        (["--host", "0.0.0.0"], "0.0.0.0", {"*"}),
+        (["--name", "dynsurv.example"], "127.0.0.1", {"dynsurv.example"}),
+    ],
+)
+def test_the_server_answers_only_to_the_names_that_users_have_for_it(started, flags, address, names):
+    assert CliRunner().invoke(main, ["app", *flags], env={"STREAMLIT_SERVER_ALLOWED_HOSTS": "other"}).exit_code == 0
+    assert (config.get_option("server.address"), set(config.get_option("server.allowedHosts"))) == (address, names)
+
+
+def test_a_host_that_is_no_address_is_refused(started):
+    result = CliRunner().invoke(main, ["app", "--host", "ward 7"])
+    assert (result.exit_code, started) == (2, [])
+    assert "not an IP address" in result.output
