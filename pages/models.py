@@ -7,6 +7,7 @@ from dynsurv_core.estimators.model import Model
 from dynsurv_core.explanation.wording import model_sentence
 from dynsurv_core.samples import SAMPLES
 from pages.shared import escape, plain_errors, start_page, table_with_download
+from pages.shared.reports import model_report_button
 from pages.shared.training import training_panel
 
 workspace = start_page("Models")
@@ -50,6 +51,7 @@ with in_use:
         name = "" if kept else st.text_input("Name", workspace.model_name, key=workspace.key("name"))
         save = not kept and st.button("Save", type="primary")
         download_button(workspace.model, workspace.model_name, "download-in-use")
+        model_report_button(workspace)
     if save:
         with plain_errors():
             workspace.model_name = library.save(workspace.model, name).name

@@ -83,12 +83,12 @@ def catch_sentence(
     flagged, caught, missed = (_about(share * patients) for share in (point.flagged, point.caught, point.missed))
     return (
         f"{SETTINGS[validation.basis]}, this threshold caught {_tenths(point.caught / events)} cases of {label}. "
-        f"For every {patients:,} patients: {flagged} flagged, {caught} caught and {missed} missed."
+        f"For every {patients:,} patients it flagged roughly {flagged}, caught {caught} and missed {missed}."
     )
 
 
 def _about(number: float) -> str:
-    return "fewer than 1" if number < 0.5 else f"about {float(f'{number:.2g}'):,.0f}"
+    return "under 1" if number < 0.5 else f"{float(f'{number:.2g}'):,.0f}"
 
 
 def _tenths(share: float) -> str:

@@ -13,13 +13,17 @@ from dynsurv_core.explanation.change import change
 from dynsurv_core.explanation.contributions import TIME, Contributions, background, contributions
 from dynsurv_core.explanation.reasons import change_sentence, part_label
 from dynsurv_core.explanation.trajectory import Trajectory, last_known, one_patient, trajectory
-from dynsurv_core.explanation.wording import amount_words, capital, context_sentence, risk_sentence
+from dynsurv_core.explanation.wording import amount_words, capital, context_sentence, listed, risk_sentence
 from dynsurv_core.figures.theme import NEUTRAL, cause_colours
 from dynsurv_core.horizons import default_horizon, horizon_choices
+from dynsurv_core.intake.drift import check_drift
+from dynsurv_core.intake.findings import Level
 from dynsurv_core.reports.charts import Axis, Chart, people
-from dynsurv_core.reports.rendering import render, shortened, simulated
+from dynsurv_core.reports.rendering import render, shortened, simulated, width
 
-MOST_CAUSES, MOST_SHADED, MOST_CAUTIONS, LONGEST_LABEL = 4, 2, 6, 40
+MOST_CAUSES, MOST_SHADED, MOST_CAUTIONS, LONGEST_LABEL = 4, 2, 6, 44
+LONGEST_ANSWER = 240
+"""Beyond this, the table alone gives the risks."""
 DRIVERS = {1: 7, 2: 7, 3: 4, 4: 4}
 """How many are named, by the number of causes shown."""
 
@@ -68,7 +72,7 @@ def patient_summary(
     highest = max(np.max(each.intervals if shaded and each.intervals is not None else each.risks) for each in causes)
     ending = course.outcome if course.outcome and course.outcome[0] > times[-1] and len(course.times) > 1 else None
     likeliest, moved = model.causes[course.risks[-1].argmax()], change(model, course.patient, horizon)
-    seen, few = model.has_seen(whole), len(model.causes) <= MOST_CAUSES
+    seen, answer = model.has_seen(whole), risk_sentence(course, words)
     return render(
         "patient.html",
         patient_id=patient_id,
@@ -77,7 +81,7 @@ def patient_summary(
         method=METHODS[model.method].label,
         words=words,
         course=course,
-        answer=risk_sentence(course, words) if few or course.had_event else None,
+        answer=answer if course.had_event or width(answer) <= LONGEST_ANSWER else None,
         context=None if course.had_event else context_sentence(course, words),
         likeliest=words.cause_label(likeliest),
         change=moved and change_sentence(moved, likeliest, words),
@@ -88,10 +92,19 @@ def patient_summary(
         chart=Chart(Axis.of_numbers(times[0], (ending or times[-1:])[0]), Axis.of_risks(highest)),
         seen=None if seen is None else bool(seen[0]),
         from_training=reasons.background.from_training,
+        cautions=[*_differences(model, cohort), *course.cautions],
         most_cautions=MOST_CAUTIONS,
         simulated_patient=simulated(cohort),
         simulated_model=simulated(model.card),
     )
+
+
+def _differences(model: Model, cohort: Cohort) -> list[str]:
+    """What the dashboard says of the whole cohort, such as another unit. Its own messages name other patients."""
+    findings = [each for each in check_drift(cohort, model.card, accept_scale=True) if each.level < Level.NOTE]
+    names = list(dict.fromkeys(shortened(each.column or "the visit times", LONGEST_LABEL // 2) for each in findings))
+    where = listed(names if len(names) <= 3 else [*names[:2], f"{len(names) - 2} other columns"])
+    return [f"This file differs from the training data in {where}. Check its units and coding."] if names else []
 
 
 def _brief(words: Description, causes: tuple[str, ...]) -> Description:

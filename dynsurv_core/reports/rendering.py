@@ -3,6 +3,7 @@
 from datetime import date
 from importlib.metadata import version
 from typing import Any
+from unicodedata import east_asian_width
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
@@ -11,9 +12,18 @@ from dynsurv_core.cohort import Cohort
 from dynsurv_core.explanation.wording import capital, interval_words, listed, percent
 
 
+def width(text: str) -> float:
+    """Roughly, in average lower-case letters."""
+    wide = sum(each in "MWmw@" or east_asian_width(each) in "WF" for each in text)
+    return len(text) + 0.7 * wide + 0.4 * sum(map(str.isupper, text)) + 0.25 * sum(map(str.isdigit, text))
+
+
 def shortened(text: str, most: int) -> str:
-    """The middle gives way, since long labels often differ only at the end."""
-    return text if len(text) <= most else f"{text[: 2 * most // 3]}…{text[2 * most // 3 - most + 1 :]}"
+    """To about that `width`. The middle gives way, since long labels often differ only at the end."""
+    if width(text) <= most:
+        return text
+    cuts = (f"{text[: 2 * third]}…{text[-third:]}" for third in range(min(most, len(text)) // 3, 0, -1))
+    return next((cut for cut in cuts if width(cut) <= most), "…")
 
 
 _TEMPLATES = Environment(

@@ -17,7 +17,7 @@ def show_rows(workspace: Workspace, shown: Worklist, threshold: float, order_key
     """A click on a row's button opens the patient, and one on a heading sets the widget with `order_key`."""
     rows, column = _in_words(shown, threshold, workspace.words), st.column_config
     key = f"rows-{st.session_state[order_key]}"  # A new order clears the selected heading.
-    top = max(0.05, *map(max, rows["Risk by visit"]))
+    top = max(0.05, shown.clinic.everyone(shown.cause, shown.horizon).risk.max(), *map(max, rows["Risk by visit"]))
     headings: dict[str, Order] = {"Patient": "id", "Risk": "risk", "Change": "rise", "Last visit": "longest unseen"}
 
     def sort() -> None:

@@ -20,12 +20,14 @@ def printed_pages(page, report):
     return [(round(float(width)), round(float(height))) for width, height in boxes]
 
 
-@pytest.mark.parametrize(("causes", "prefix"), [(1, "a"), (2, LONG), (4, LONG), (7, LONG)], ids=["1", "2", "4", "7"])
+@pytest.mark.parametrize(
+    ("causes", "prefix"), [(1, "a"), (2, "W" * 200), (4, LONG.upper()), (7, LONG)], ids=["1", "2", "4", "7"]
+)
 def test_a_summary_fills_one_a4_page_however_long_its_labels_and_many_its_cautions(dashboard, causes, prefix):
     model, cohort = named(causes, prefix, more_covariates=8)
     table = cohort.tidy()
     table.loc[table["id"] == f"{prefix}1", table.columns[-8:]] = 9
-    model = model.with_card(validation=Validation(line=LONG * 3))
+    model = model.with_card(validation=Validation(line=LONG.lower() * 3))
     summary = patient_summary(model, Cohort.from_tidy(table, name=f"{prefix} (simulated)"), f"{prefix}1", 2)
     assert "more, which the dashboard" in summary
     assert printed_pages(dashboard.page, summary) == [(595, 842)]

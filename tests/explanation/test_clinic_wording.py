@@ -20,8 +20,8 @@ VALIDATION = Validation(
 @pytest.mark.parametrize(
     ("cause", "horizon", "threshold", "ending"),
     [
-        ("death", 5, 0.1, "100 patients: about 41 flagged, about 18 caught and about 6 missed."),
-        ("death", 1, 0.1, "1,000 patients: about 120 flagged, about 20 caught and fewer than 1 missed."),
+        ("death", 5, 0.1, "100 patients it flagged roughly 41, caught 18 and missed 6."),
+        ("death", 1, 0.1, "1,000 patients it flagged roughly 120, caught 20 and missed under 1."),
         ("death", 5, 0.2, "unknown: the validation has no figures for it. They end at 10%."),
         ("death", 5, 0.07, "unknown: the validation has no figures for it. They end at 10%."),
         ("death", 3, 0.1, "unknown: for death, the validation covers 1 year and 5 years, not 3 years."),

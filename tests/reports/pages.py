@@ -9,7 +9,7 @@ from dynsurv_core.cohort import Cohort
 from dynsurv_core.estimators.cox import Cox
 from tests.explanation.known_model import visits
 
-MARKUP = '<img src="a.png">{{ 1 }}</style>&amp;'
+MARKUP = '<img src="a">{{1}}</style>&amp;'
 
 
 def text(page):

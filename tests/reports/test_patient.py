@@ -54,6 +54,13 @@ def test_cautions_and_an_unknown_overlap_are_printed(monkeypatch):
         assert words in page
 
 
+def test_a_file_in_another_unit_is_cautioned_even_where_this_patient_is_within_range():
+    table = visits(8).assign(dose=lambda table: table["dose"] * 3, id=lambda table: "P" + table["id"].astype(str))
+    page = text(patient_summary(MODEL, Cohort.from_tidy(table), "P0", 2))
+    assert "differs from the training data in dose" in page
+    assert not re.search("model's range|P[1-7]", page)
+
+
 def test_simulated_patients_and_a_model_of_them_are_marked():
     renamed = Cohort.from_tidy(visits(4).assign(id=lambda table: "SIM-" + table["id"].astype(str)))
     assert "Simulated patient" in patient_summary(MODEL, renamed, "SIM-3")
