@@ -82,10 +82,10 @@ def partial_dependence() -> None:
         st.markdown(
             "This is partial dependence. One covariate is set to one value at every visit of every patient, and their "
             "risks from the last visit are averaged. The change is the average at the top of the covariate's range in "
-            "training less the average at the bottom, so plus means that it raises the risk. Extremes are often typing "
-            "errors, so check the 5th to 95th percentile too. A category runs from its lowest-risk level to its highest. "
-            "Fixing a value erases slopes and swings, so a covariate that acts through its history may rank too low, and "
-            "covariates that move together share their influence."
+            "training less the average at the bottom, so plus means that it raises the risk. Extremes are often "
+            "typing errors, so check the 5th to 95th percentile too. A category runs from its lowest-risk level to "
+            "its highest. Fixing a value erases slopes and swings, so a covariate that acts through its history may "
+            "rank too low, and covariates that move together share their influence."
         )
 
 

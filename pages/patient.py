@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from dynsurv_core.explanation.trajectory import one_patient, trajectory
+from dynsurv_core.explanation.trajectory import trajectory
 from dynsurv_core.explanation.wording import context_sentence, risk_sentence, sureness_sentence
 from dynsurv_core.horizons import default_horizon
 from pages.patient_parts.consultation import Consultation, show_cautions
@@ -34,7 +34,7 @@ if st.session_state.get("new-patient"):
 
 with controls:
     patient_id = patient_picker(workspace, default_horizon(model.card.training, words.time_unit))
-    whole = workspace.cached(one_patient, cohort, patient_id)
+    whole = cohort.patient(patient_id)
     horizon = horizon_picker(workspace)
     replay = st.select_slider(
         "Replay the history",
@@ -57,7 +57,7 @@ with st.container(border=True, gap="xsmall"):
         st.caption(escape(validation.line) if validation else "This model has not been validated.")
         patient_summary_button(workspace, patient_id, horizon, replay or None)
 
-visit = Consultation(workspace, workspace.cached(one_patient, whole, patient_id, replay or None), horizon)
+visit = Consultation(workspace, course.patient, horizon)
 TABS = {
     "Trajectory": lambda: trajectory_tab(workspace, course),
     "Why": lambda: why_tab(visit, cause_picker(workspace)),

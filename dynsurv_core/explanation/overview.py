@@ -13,7 +13,7 @@ from dynsurv_core.explanation.trajectory import last_known
 from dynsurv_core.progress import Progress, Step, unwatched
 
 MOST_PATIENTS = 150
-CELLS_EACH = CELLS // 20
+CELLS_EACH = CELLS // 32
 """Each patient has other walks, so their errors mostly cancel in the average."""
 
 

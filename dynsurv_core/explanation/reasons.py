@@ -33,15 +33,16 @@ def part_label(name: str, words: Description) -> str:
 
 
 def history_words(patient: Cohort, name: str, words: Description) -> str:
-    """A covariate's latest value and, if that differs, its first: "4.8 mg/dL, at first 1.1"."""
+    """A covariate's latest value, and a hint of its past: "4.8 mg/dL, at first 1.1" or "no, earlier yes"."""
     if name == TIME:
         return words.duration(patient.landmarks[0])
     values, covariate = patient.visits[name].dropna(), words.covariate(name)
     if values.empty:
         return "never measured"
-    first, latest = values.iloc[[0, -1]]
-    same = value_words(covariate, first) == value_words(covariate, latest)
-    return amount_words(covariate, latest) + ("" if same else f", at first {value_words(covariate, first)}")
+    latest, numeric = values.iloc[-1], covariate.kind == "numeric"
+    past = [value_words(covariate, value) for value in (values.iloc[:1] if numeric else values.iloc[::-1])]
+    other = next((each for each in past if each != value_words(covariate, latest)), None)
+    return amount_words(covariate, latest) + (f", {'at first' if numeric else 'earlier'} {other}" if other else "")
 
 
 def why_sentence(result: Contributions, cause: str, horizon: float, words: Description) -> str:
@@ -97,7 +98,8 @@ def what_if_sentence(recorded: Outlook, typed: Outlook, cause: str, words: Descr
     interval = "" if typed.bands is None else f" ({interval_words(*typed.bands[:, index, -1])})"
     if np.isclose(before, after, rtol=1e-5, atol=0):
         return f"{risk} stays at {percent(after)}{interval}."
-    return f"{risk} would be {_told_apart(after, before)[0]}{interval}, against {_told_apart(after, before)[1]} as recorded."
+    now, then = _told_apart(after, before)
+    return f"{risk} would be {now}{interval}, against {then} as recorded."
 
 
 def outlook_sentence(outlook: Outlook, words: Description) -> str:
@@ -108,7 +110,7 @@ def outlook_sentence(outlook: Outlook, words: Description) -> str:
 def edits_words(recorded: Cohort, typed: Cohort, words: Description) -> str:
     """How the latest known values differ: "Bilirubin 2.1 → 4.8 mg/dL · Ascites no → yes"."""
     before, after = last_known(recorded.visits), last_known(typed.visits)
-    edited = [words.covariate(name) for name in after if name not in ("id", TIME) and before[name] != after[name]]
+    edited = [each for each in words.covariates if each.name in after and before[each.name] != after[each.name]]
     return " · ".join(f"{each.label} {step_words(each, before[each.name], after[each.name])}" for each in edited)
 
 
@@ -151,8 +153,9 @@ def _moving(covariate: Covariate, start: Value, end: Value) -> str:
     label = _lower(covariate.label)
     if start is None:
         return f"{label} first being recorded ({amount_words(covariate, end)})"
-    numeric = covariate.kind == "numeric" and isinstance(start, float) and isinstance(end, float)
-    verb = ("rising" if float(end or 0) > float(start) else "falling") if numeric else "changing"
+    verb = "changing"
+    if covariate.kind == "numeric" and isinstance(start, float) and isinstance(end, float):
+        verb = "rising" if end > start else "falling"
     return f"{label} {verb} from {step_words(covariate, start, end, 'to')}"
 
 

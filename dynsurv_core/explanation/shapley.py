@@ -12,7 +12,7 @@ from dynsurv_core.estimators.model import Horizons, Model
 from dynsurv_core.variants import copies, values_of
 
 FEWEST_STARTS, MOST_STARTS = 4, 64
-CELLS = 2_500_000
+CELLS = 4_000_000
 """About how many values one explanation puts through the model."""
 
 

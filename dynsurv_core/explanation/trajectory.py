@@ -90,7 +90,7 @@ def last_known(visits: pd.DataFrame) -> dict[str, Value]:
     values = visits.to_numpy(object)
     known = ~pd.isna(values)
     latest = values[len(values) - 1 - known[::-1].argmax(axis=0), np.arange(values.shape[1])]
-    return dict(zip(visits, np.where(known.any(axis=0), latest, None), strict=True))
+    return dict(zip(visits, [None if pd.isna(value) else value for value in latest], strict=True))
 
 
 def trajectory(model: Model, cohort: Cohort, patient_id: str, horizon: float, visits: int | None = None) -> Trajectory:

@@ -40,7 +40,7 @@ def value_words(covariate: Covariate, value: float | str | None) -> str:
 def amount_words(covariate: Covariate, value: float | str | None) -> str:
     """With its unit."""
     unit = f"× {covariate.unit}" if covariate.unit.startswith("10") else covariate.unit
-    return f"{value_words(covariate, value)} {'' if pd.isna(value) else unit}".strip()
+    return f"{value_words(covariate, value)} {'' if pd.isna(value) else unit}".strip().replace(" %", "%")
 
 
 def clock_words(time: float, words: Description) -> str:

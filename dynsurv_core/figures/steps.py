@@ -97,11 +97,11 @@ def _mark(figure: go.Figure, row: int, end: End, in_legend: bool) -> None:
     figure.add_scatter(
         x=[end.risk], y=[row], mode="markers", marker=marker, showlegend=False, hoverinfo="skip", cliponaxis=False
     )
-    _write(figure, np.fmax([end.risk], end.high), np.array([row]), [f"&nbsp;{text}"])
+    _write(figure, np.fmax([end.risk], end.high), np.array([row]), [text])
 
 
 def _write(figure: go.Figure, x: np.ndarray, rows: np.ndarray, texts: list[str]) -> None:
     place = {"mode": "text", "textposition": "middle right", "cliponaxis": False}
     figure.add_scatter(
-        x=x, y=rows, text=[f"&nbsp;{text}" for text in texts], showlegend=False, hoverinfo="skip", **place
+        x=x + 0.008 * np.ptp(figure.layout.xaxis.range), y=rows, text=texts, showlegend=False, hoverinfo="skip", **place
     )

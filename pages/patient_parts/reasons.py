@@ -20,7 +20,7 @@ def why_tab(visit: Consultation, cause: str) -> None:
     workspace, words = visit.workspace, visit.words
     with st.spinner("Working out the contributions"):
         average = workspace.cached(background, visit.model, workspace.cohort, workspace.horizons)
-        result = workspace.cached(contributions, visit.model, visit.patient, average)
+        result = contributions(visit.model, visit.patient, average)
     lead(reasons.why_sentence(result, cause, visit.horizon, words))
     show_figure(contributions_figure(result, cause, visit.horizon, words, visit.colour(cause)), "why")
     st.caption(escape(f"{reasons.base_sentence(average)} {reasons.ASSOCIATION}"))
@@ -36,7 +36,7 @@ def why_tab(visit: Consultation, cause: str) -> None:
 
 def change_tab(visit: Consultation, cause: str) -> None:
     with st.spinner("Working out what changed"):
-        result = visit.workspace.cached(change, visit.model, visit.patient, visit.horizon)
+        result = change(visit.model, visit.patient, visit.horizon)
     if result is None:
         st.info("This is the patient's first visit, so there is no earlier risk to compare with.")
         return
@@ -53,7 +53,7 @@ def change_tab(visit: Consultation, cause: str) -> None:
 
 
 def context_tab(visit: Consultation, cause: str) -> None:
-    result = visit.workspace.cached(standing, visit.model, visit.workspace.cohort, visit.patient, visit.horizon)
+    result = standing(visit.model, visit.workspace.cohort, visit.patient, visit.horizon)
     sentence = reasons.standing_sentence(result, cause, visit.words)
     if not result.enough:
         st.info(escape(sentence))

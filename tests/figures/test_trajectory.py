@@ -3,7 +3,7 @@ import pytest
 
 from dynsurv_core.cohort import Cohort
 from dynsurv_core.explanation.trajectory import trajectory
-from dynsurv_core.figures.theme import cause_colours
+from dynsurv_core.figures.theme import ATTENTION, FAINT, cause_colours
 from dynsurv_core.figures.trajectory import trajectory_figure
 from tests.explanation.known_model import COHORT, MODEL, risk, visits
 
@@ -43,3 +43,26 @@ def test_a_replay_is_the_figure_of_a_file_that_ends_there(fixed_horizon, known):
 
 def test_an_event_of_a_cause_that_the_model_does_not_know_still_gets_its_star():
     assert "Event: stroke" in named(figure(Cohort.from_tidy(visits(2).assign(event="stroke")), "1"))
+
+
+@pytest.mark.parametrize("counts", [True, False])
+def test_attention_that_affects_no_risk_is_muted_and_says_so(monkeypatch, counts):
+    monkeypatch.setattr(type(MODEL), "attention_counts", counts)
+    drawn = figure(COHORT, "3")
+    assert drawn.data[-1].y == pytest.approx([4 / 9, 5 / 9])
+    assert drawn.data[-1].marker.color == (ATTENTION if counts else FAINT)
+    assert ("no bearing" in drawn.layout.annotations[-1].text) != counts
+
+
+@pytest.mark.parametrize("fixed_horizon", [False, True])
+def test_the_shading_reaches_the_ends_of_the_interval(monkeypatch, fixed_horizon):
+    assert "90% interval" not in named(figure(COHORT, "3", fixed_horizon))
+    monkeypatch.setattr(
+        type(MODEL),
+        "interval",
+        lambda model, cohort, horizons, **_: np.multiply.outer([0.5, 2], model.predict_every_visit(cohort, horizons)),
+    )
+    shading = figure(COHORT, "3", fixed_horizon).select_traces({"name": "90% interval"})
+    death = next(shading)
+    ends = set(death.y[death.x == np.nanmax(death.x)])
+    assert sorted(ends) == pytest.approx([0.5 * risk(0.12, 0.1, 2), 2 * risk(0.12, 0.1, 2)], abs=1e-6)
