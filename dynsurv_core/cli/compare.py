@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from dynsurv_core.cli.cohort_input import cohort_input, read_cohort
-from dynsurv_core.cli.options import seed_option, words
+from dynsurv_core.cli.options import scheduler_option, seed_option, words
 from dynsurv_core.cli.scoring import report, scoring_options
 from dynsurv_core.estimators import DEFAULT_METHOD
 
@@ -19,6 +19,7 @@ from dynsurv_core.estimators import DEFAULT_METHOD
 @click.option("--folds", type=click.IntRange(2, 20), default=5, show_default=True, help="How many folds.")
 @click.option("--search", type=float, default=0, metavar="SECONDS", help="Search each method's settings in each fold.")
 @seed_option
+@scheduler_option
 def compare(
     files: tuple[Path, ...],
     methods: str,
@@ -31,6 +32,7 @@ def compare(
     folds: int,
     search: float,
     seed: int,
+    scheduler: str | None,
     **flags: Any,
 ) -> None:
     """Cross-validate methods against Cox on the same folds.
@@ -55,6 +57,7 @@ def compare(
             clinical_scores=clinical_scores,
             search_seconds=search,
             seed=seed,
+            scheduler=scheduler,
             progress=progress,
         )
     report(evaluation, by, out)

@@ -28,12 +28,14 @@ def compare(
     clinical_scores: Sequence[str] = (),
     search_seconds: float = 0,
     seed: int = 0,
+    scheduler: str | None = None,
     progress: Progress = unwatched,
 ) -> Evaluation:
     """Cross-validate the methods and Cox. The verdict is on the first that is not Cox.
 
     A model stands for its method and settings. Given `since`, there is one split in place of the folds:
-    patients first seen before that date train, and the others score.
+    patients first seen before that date train, and the others score. Given the address of a Dask `scheduler`, the
+    patients are sent to that cluster, which trains the folds.
     """
     cohort = followed(cohort)
     trainers = {}
@@ -54,7 +56,7 @@ def compare(
     longest = cohort.follow_up[splits[0][0]].max() if since else cohort.follow_up.max()
     plan = Plan.choose(cohort.take(splits[0][1]) if since else cohort, landmarks, horizons, longest)
     forecasts, notes = with_clinical_scores(Forecasts.empty(cohort, plan, cohort.causes), clinical_scores)
-    forecasts = forecasts.held_out(trainers, splits, part(progress, 0, 0.9))
+    forecasts = forecasts.held_out(trainers, splits, part(progress, 0, 0.9), scheduler)
     if since:
         notes = (f"Patients first seen before {since} trained the models; the others scored them.", *notes)
     return Evaluation.of(forecasts, "later period" if since else "cross-validation", part(progress, 0.9, 1), notes)

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import product
 from typing import Self
 
 import numpy as np
@@ -12,7 +13,8 @@ from dynsurv_core.errors import InputError
 from dynsurv_core.estimators.model import FEWEST_EVENTS, FEWEST_PATIENTS, Model
 from dynsurv_core.evaluation.cell import Cell
 from dynsurv_core.evaluation.plan import Plan, require_events
-from dynsurv_core.progress import Progress, Step, part
+from dynsurv_core.parallel import results
+from dynsurv_core.progress import Progress
 
 FOLDS = 5
 
@@ -49,15 +51,19 @@ class Forecasts:
                     at_landmark[rows, self.causes.index(cause)] = predicted[:, index]
         return risks
 
-    def held_out(self, trainers: Mapping[str, Trainer], splits: list[Split], progress: Progress) -> Self:
+    def held_out(
+        self, trainers: Mapping[str, Trainer], splits: list[Split], progress: Progress, scheduler: str | None = None
+    ) -> Self:
         """Train each method on each split, and keep the patients who were held out, with their risks."""
         shape = (len(self.plan.landmarks), len(self.cohort), len(self.causes))
         risks = {name: np.zeros((*shape, len(self.plan.horizons) + len(self.curve_times))) for name in trainers}
-        fits = [(name, fold) for name in trainers for fold in range(len(splits))]
-        for done, (name, fold) in enumerate(fits):
-            (training, scoring), stage = splits[fold], f"{name}, fold {fold + 1} of {len(splits)}"
-            report = _staged(part(progress, done / len(fits), (done + 1) / len(fits)), stage)
-            risks[name][:, scoring] = self.predicted_by(trainers[name](self.cohort.take(training), report), scoring)
+        fits = list(product(trainers, range(len(splits))))
+        tasks = [
+            (f"{name}, fold {fold + 1} of {len(splits)}", partial(self._fold, trainers[name], splits[fold]))
+            for name, fold in fits
+        ]
+        for (name, fold), predicted in zip(fits, results(tasks, progress, scheduler), strict=True):
+            risks[name][:, splits[fold][1]] = predicted
         return replace(self, risks=risks).take(np.any([scoring for _, scoring in splits], axis=0))
 
     def take(self, patients: np.ndarray) -> Self:
@@ -77,6 +83,10 @@ class Forecasts:
         censored, has_cause = (self._outcomes[outcome][patient] for outcome in (CENSORED, cause))
         cell = Cell(time, censored, has_cause, horizon, patient, len(self.cohort))
         return cell, (landmarks, patient, self.causes.index(cause))
+
+    def _fold(self, trainer: Trainer, split: Split, progress: Progress) -> np.ndarray:
+        training, scoring = split
+        return self.predicted_by(trainer(self.cohort.take(training), progress), scoring)
 
     @cached_property
     def _rows(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -102,7 +112,3 @@ def folds(cohort: Cohort, count: int, seed: int) -> list[Split]:
 def require_folds(cohort: Cohort, splits: list[Split], purpose: str) -> None:
     for training, _ in splits:
         require_events(cohort.take(training), f"{purpose}, in its training part,", FEWEST_PATIENTS, FEWEST_EVENTS)
-
-
-def _staged(progress: Progress, stage: str) -> Progress:
-    return lambda step: progress(Step(step.fraction, stage))

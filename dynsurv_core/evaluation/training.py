@@ -22,8 +22,12 @@ def train(
     settings: Mapping[str, Any] | None = None,
     search_seconds: float = 0,
     progress: Progress = unwatched,
+    scheduler: str | None = None,
 ) -> Model:
-    """Given `search_seconds`, first spend at most that long choosing whatever `settings` leaves open."""
+    """Given `search_seconds`, first spend at most that long choosing whatever `settings` leaves open.
+
+    Given the address of a Dask `scheduler`, the patients are sent to that cluster for the search's trials.
+    """
     kind, settings = method_class(method), dict(settings or {})
     if not 0 <= search_seconds < math.inf:
         raise InputError("The time for a search must be a number of seconds, or 0 for no search.")
@@ -31,7 +35,7 @@ def train(
         return kind(**settings).fit(cohort, progress)
     from dynsurv_core.evaluation.search import search  # Optuna takes a while to load.
 
-    chosen, record = search(kind, settings, cohort, search_seconds, part(progress, 0, 0.8))
+    chosen, record = search(kind, settings, cohort, search_seconds, part(progress, 0, 0.8), scheduler)
     return kind(**chosen).fit(cohort, part(progress, 0.8, 1)).with_card(search=record)
 
 
@@ -55,8 +59,11 @@ def describes(model: Model, cohort: Cohort) -> bool:
     return Profile.of(cohort) == model.card.training
 
 
-def validated(model: Model, cohort: Cohort, progress: Progress = unwatched) -> Model:
-    """The model, with the cross-validation of its method against Cox on the cohort that trained it."""
+def validated(model: Model, cohort: Cohort, progress: Progress = unwatched, scheduler: str | None = None) -> Model:
+    """The model, with the cross-validation of its method against Cox on the cohort that trained it.
+
+    Given the address of a Dask `scheduler`, the patients are sent to that cluster, which trains the folds.
+    """
     if not describes(model, cohort):
         raise InputError(
             "Cross-validation describes a model only on the cohort that trained it, and before any recalibration. "
@@ -68,5 +75,5 @@ def validated(model: Model, cohort: Cohort, progress: Progress = unwatched) -> M
     splits = folds(cohort, FOLDS, seed)
     require_folds(cohort, splits, "Cross-validation")
     forecasts = Forecasts.empty(cohort, Plan.choose(cohort), cohort.causes)
-    forecasts = forecasts.held_out(trainers, splits, part(progress, 0, 0.9))
+    forecasts = forecasts.held_out(trainers, splits, part(progress, 0, 0.9), scheduler)
     return model.with_card(validation=Evaluation.of(forecasts, "cross-validation", part(progress, 0.9, 1)).validation)

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from dynsurv_core.estimators import METHODS, Method, cox
+from dynsurv_core import workers
+from dynsurv_core.estimators import METHODS, Method, landmarking
 from dynsurv_core.estimators.cox import Cox, CoxSettings
 from dynsurv_core.evaluation import training
 from tests.evaluation.cohorts import cohort_of
@@ -32,7 +33,8 @@ def dial(monkeypatch):
     registered = training.method_class
     monkeypatch.setitem(METHODS, "dial", Method("Dial", "Dial", ""))
     monkeypatch.setattr(training, "method_class", lambda name: Dial if name == "dial" else registered(name))
-    monkeypatch.setattr(cox, "FEWEST_LANDMARKS", 500)
+    monkeypatch.setattr(landmarking, "FEWEST_LANDMARKS", 500)
+    monkeypatch.setattr(workers, "cpu_count", lambda: 1)  # No other process knows the method.
     return Dial
 
 
