@@ -82,8 +82,9 @@ def cautions_by_horizon(
     landmarks = cohort.times if every_visit else cohort.landmarks
     waited = (landmarks if now is None else np.fmax(landmarks, now)) - cohort.times[rows]
     shared = [_old_visit(model, waited), _early_clock(model, landmarks)]
-    for name in names_of(model):
-        shared += _of_covariate(model, model.card.description.covariate(name), cohort.visits[name], first, rows)
+    for covariate in map(model.card.description.covariate, names_of(model)):
+        shared += _unfamiliar(model, covariate, cohort.visits[covariate.name], first, rows)
+        shared += _unmeasured(model, covariate, cohort, first, rows)
     candidates = ([*shared, _thin_follow_up(model, landmarks, horizon)] for horizon in horizons)
     return [Cautions(tuple(each for each in some if each.applies.any()), len(rows)) for some in candidates]
 
@@ -121,11 +122,17 @@ def _thin_follow_up(model: Model, landmarks: np.ndarray, horizon: float) -> Caut
     return Caution(THIN_FOLLOW_UP, sentence, late | (horizon > thin_from(model, training.follow_up)))
 
 
-def _old_visit(model: Model, waited: np.ndarray) -> Caution:
+def _old(model: Model) -> float:
+    """Longer than nearly all gaps between visits in training, and than two usual ones."""
     gaps = model.card.training.visit_gaps
-    old = float(f"{max(2 * gaps[50], gaps[95]) if gaps else model.card.training.follow_up[50]:.2g}")
-    sentence = f"The last visit is more than {model.card.description.duration(old)} old, so its values may be stale."
-    return Caution(OLD_VISIT, sentence, waited > old)
+    return float(f"{max(2 * gaps[50], gaps[95]) if gaps else model.card.training.follow_up[50]:.2g}")
+
+
+def _old_visit(model: Model, waited: np.ndarray) -> Caution:
+    old = model.card.description.duration(_old(model))
+    return Caution(
+        OLD_VISIT, f"The last visit is more than {old} old, so its values may be stale.", waited > _old(model)
+    )
 
 
 def _early_clock(model: Model, landmarks: np.ndarray) -> Caution:
@@ -134,23 +141,28 @@ def _early_clock(model: Model, landmarks: np.ndarray) -> Caution:
     return Caution(OUT_OF_RANGE, sentence, landmarks < earliest)
 
 
-def _of_covariate(
-    model: Model, covariate: Covariate, column: pd.Series, first: np.ndarray, rows: np.ndarray
+def _unmeasured(
+    model: Model, covariate: Covariate, cohort: Cohort, first: np.ndarray, rows: np.ndarray
 ) -> Iterator[Caution]:
     """Each landmark rests on the visits `first` to `rows`."""
+    known, important = cohort.visits[covariate.name].notna().to_numpy(), "though important to this model"
+    if known[rows].all() or covariate.name not in key_covariates(model):
+        return
+    latest = _latest(known)[rows]
+    yield Caution(UNMEASURED, f"Never measured, {important}", latest < first, covariate.label)
+    if model.card.training.covariates[covariate.name].changing:
+        stale = (latest >= first) & (cohort.times[rows] - cohort.times[latest] > _old(model))
+        old = model.card.description.duration(_old(model))
+        yield Caution(UNMEASURED, f"Not measured for more than {old}, {important}", stale, covariate.label)
 
-    def ever(flags: np.ndarray) -> np.ndarray:
-        if not flags.any():
-            return np.zeros(len(rows), bool)
-        so_far = np.cumsum(flags, dtype=np.int32)
-        return (so_far[rows] > so_far[first]) | flags[first]
 
+def _unfamiliar(
+    model: Model, covariate: Covariate, column: pd.Series, first: np.ndarray, rows: np.ndarray
+) -> Iterator[Caution]:
     trained, label, known = model.card.training.covariates[covariate.name], covariate.label, column.notna().to_numpy()
-    if not known[rows].all() and (never := ~ever(known)).any() and covariate.name in key_covariates(model):
-        yield Caution(UNMEASURED, "Never measured, though important to this model", never, label)
     if trained.levels:
         sentence = f"{label} has a category that training never saw, which counts as not measured."
-        yield Caution(UNSEEN, sentence, ever(known & ~column.isin(trained.levels).to_numpy()))
+        yield Caution(UNSEEN, sentence, _latest(known & ~column.isin(trained.levels).to_numpy())[rows] >= first)
     elif trained.percentiles and known.any():
         ends = [(each.low, each.high) for each in model.columns if each.covariate == covariate.name]
         low, high = ends[0] if ends else (trained.percentiles[0], trained.percentiles[100])
@@ -159,4 +171,11 @@ def _of_covariate(
             if flags.any():
                 rest = f"{side} the model's range, so counts as its end, {end:.5g} {covariate.unit}".strip() + "."
                 yield Caution(OUT_OF_RANGE, f"{label} is {rest}", flags[rows])
-                yield Caution(OUT_OF_RANGE, f"{label} was earlier {rest}", ever(flags) & ~flags[rows])
+                yield Caution(
+                    OUT_OF_RANGE, f"{label} was earlier {rest}", (_latest(flags)[rows] >= first) & ~flags[rows]
+                )
+
+
+def _latest(flags: np.ndarray) -> np.ndarray:
+    """For each row, the last flagged row up to it, or -1."""
+    return np.maximum.accumulate(np.where(flags, np.arange(len(flags)), -1))

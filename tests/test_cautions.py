@@ -28,6 +28,10 @@ def one(**columns):
         ({"dose": np.nan}, ["Never measured, though important to this model: dose."]),
         ({"dose": np.nan, "ward": np.nan}, ["Never measured, though important to this model: dose, ward."]),
         ({"noise": np.nan}, []),
+        (
+            {"dose": [1, np.nan, np.nan], "time": [0, 1, 2.5]},
+            ["Not measured for more than 2 years, though important to this model: dose."],
+        ),
         ({"ward": ["a", "z", "a"]}, ["ward has a category that training never saw, which counts as not measured."]),
         ({"time": [-3, -2, -1]}, ["Time is below that of any visit in training (0 years)."]),
     ],

@@ -16,6 +16,8 @@ from dynsurv_core.explanation.shapley import affordable_starts, walk
 from dynsurv_core.explanation.trajectory import last_known
 from dynsurv_core.variants import names_of, values_of
 
+ORDERS = 32
+
 
 @dataclass(frozen=True, eq=False)
 class Change:
@@ -61,7 +63,7 @@ def change(model: Model, patient: Cohort, horizon: float) -> Change | None:
     unchanged, measured = own.copy(), ~np.isnan(own[:, -1])
     unchanged[measured, -1] = pd.DataFrame(own[measured, :-1].T).ffill().iloc[-1]
     new = measured & (unchanged[:, -1] != own[:, -1])
-    starts = np.repeat(unchanged[:, None], affordable_starts(model, patient), axis=1)
+    starts = np.repeat(unchanged[:, None], min(ORDERS, affordable_starts(model, patient)), axis=1)
     parts = walk(model, patient, starts, risks[1], [horizon]).mean(axis=0)[new]
     return Change(
         patient=patient,

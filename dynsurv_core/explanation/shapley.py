@@ -11,7 +11,7 @@ from dynsurv_core.cohort import Cohort
 from dynsurv_core.estimators.model import Horizons, Model
 from dynsurv_core.variants import copies, values_of
 
-FEWEST_STARTS, MOST_STARTS = 4, 64
+FEWEST_STARTS, MOST_STARTS = 4, 256
 CELLS = 4_000_000
 """About how many values one explanation puts through the model."""
 

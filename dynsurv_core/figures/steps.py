@@ -103,5 +103,5 @@ def _mark(figure: go.Figure, row: int, end: End, in_legend: bool) -> None:
 def _write(figure: go.Figure, x: np.ndarray, rows: np.ndarray, texts: list[str]) -> None:
     place = {"mode": "text", "textposition": "middle right", "cliponaxis": False}
     figure.add_scatter(
-        x=x + 0.008 * np.ptp(figure.layout.xaxis.range), y=rows, text=texts, showlegend=False, hoverinfo="skip", **place
+        x=x + 0.012 * np.ptp(figure.layout.xaxis.range), y=rows, text=texts, showlegend=False, hoverinfo="skip", **place
     )

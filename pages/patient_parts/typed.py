@@ -16,6 +16,7 @@ from pages.shared import Workspace, escape, plain_errors, show_figure, table_wit
 from pages.shared.patients import cause_picker
 
 MODES = ("Edit the latest visit", "Enter a new visit")
+ASSUMED = " This assumes no event before the new visit. What you leave blank stays as last measured."
 FIRST_FIELDS = 8
 
 
@@ -44,7 +45,8 @@ def what_if_tab(visit: Consultation, course: Trajectory, cause: str) -> None:
             model, typed, visit.horizon, "With the edits" if mode == MODES[0] else "From the new visit"
         )
         lead(reasons.what_if_sentence(recorded, tried, cause, visit.words))
-        st.caption(escape(reasons.edits_words(patient, typed, visit.words) or "No value differs from the record yet."))
+        edits = reasons.edits_words(patient, typed, visit.words) or "No value differs from the record yet"
+        st.caption(f"{escape(edits)}.{'' if mode == MODES[0] else ASSUMED}")
         show_cautions(cautions(model, typed, visit.horizon).of(0))
         _curves(visit, recorded, tried, cause)
 
@@ -137,12 +139,8 @@ def _field(workspace: Workspace, key: str, name: str, value: Value, known: Value
         text = "" if value is None else f"{value:.10g}"
         return text, st.text_input(label, text, placeholder=blank, key=key, autocomplete="off", persist_state="session")
     options = list(dict.fromkeys([None, *(trained.levels or (0.0, 1.0)), value]))
-    return value, st.selectbox(
-        label,
-        options,
-        options.index(value),
-        lambda option: blank if option is None else value_words(covariate.but(kind=kind), option),
-        key=key,
-        placeholder=blank,
-        persist_state="session",
+    texts = [blank, *(value_words(covariate, option) for option in options[1:])]
+    chosen = st.selectbox(
+        label, range(len(options)), options.index(value), texts.__getitem__, key=key, persist_state="session"
     )
+    return value, options[chosen]
