@@ -17,12 +17,12 @@ def imported(*patterns):
                 modules.add(node.module.partition(".")[0])
     providers = packages_distributions()
     others = modules - sys.stdlib_module_names - {"dynsurv_core", "pages"}
-    return {providers[module][0].lower().replace("_", "-") for module in others}
+    return {providers.get(module, [module])[0].lower().replace("_", "-") for module in others}
 
 
 def test_the_product_requires_exactly_what_it_imports_and_each_below_its_next_major_version():
-    lines = (ROOT / "requirements.txt").read_text().split()
-    assert {re.match(r"[\w-]+", line)[0] for line in lines} == imported(
+    lines, optional = ((ROOT / name).read_text().split() for name in ("requirements.txt", "requirements-all.txt"))
+    assert {re.match(r"[\w-]+", line)[0] for line in lines + optional} == imported(
         "app.py", "dynsurv.py", "dynsurv_core/**/*.py", "pages/**/*.py"
     )
     assert [line for line in lines if not re.search("==|>=.*,<", line)] == []
