@@ -18,6 +18,7 @@ from dynsurv_core.estimators import DEFAULT_METHOD
 @scoring_options
 @click.option("--folds", type=click.IntRange(2, 20), default=5, show_default=True, help="How many folds.")
 @click.option("--search", type=float, default=0, metavar="SECONDS", help="Search each method's settings in each fold.")
+@click.option("--all-patients", is_flag=True, help="Use every patient of a large cohort, not a sample.")
 @seed_option
 @scheduler_option
 def compare(
@@ -31,6 +32,7 @@ def compare(
     out: Path | None,
     folds: int,
     search: float,
+    all_patients: bool,
     seed: int,
     scheduler: str | None,
     **flags: Any,
@@ -57,6 +59,7 @@ def compare(
             clinical_scores=clinical_scores,
             search_seconds=search,
             seed=seed,
+            all_patients=all_patients,
             scheduler=scheduler,
             progress=progress,
         )

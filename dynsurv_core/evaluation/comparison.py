@@ -11,10 +11,11 @@ from dynsurv_core.evaluation.clinical_score import with_clinical_scores
 from dynsurv_core.evaluation.evaluation import Evaluation
 from dynsurv_core.evaluation.forecasts import FOLDS, Forecasts, require_folds
 from dynsurv_core.evaluation.groups import entered_since
-from dynsurv_core.evaluation.plan import Plan, followed
+from dynsurv_core.evaluation.plan import Plan, followed, sampled
 from dynsurv_core.evaluation.scores import REFERENCE
 from dynsurv_core.evaluation.training import trainer, trainer_of
 from dynsurv_core.progress import Progress, part, unwatched
+from dynsurv_core.validation import Basis
 
 
 def compare(
@@ -28,16 +29,17 @@ def compare(
     clinical_scores: Sequence[str] = (),
     search_seconds: float = 0,
     seed: int = 0,
+    all_patients: bool = False,
     scheduler: str | None = None,
     progress: Progress = unwatched,
 ) -> Evaluation:
     """Cross-validate the methods and Cox. The verdict is on the first that is not Cox.
 
     A model stands for its method and settings. Given `since`, there is one split in place of the folds:
-    patients first seen before that date train, and the others score. Given the address of a Dask `scheduler`, the
-    patients are sent to that cluster, which trains the folds.
+    patients first seen before that date train, and the others score. A large cohort is sampled, unless `all_patients`.
+    Given the address of a Dask `scheduler`, the patients are sent to that cluster, which trains the folds.
     """
-    cohort = followed(cohort)
+    cohort, sampling = (followed(cohort), ()) if all_patients else sampled(followed(cohort), seed)
     trainers = {}
     for method in (*methods, REFERENCE):
         name = method if isinstance(method, str) else method.method
@@ -59,4 +61,5 @@ def compare(
     forecasts = forecasts.held_out(trainers, splits, part(progress, 0, 0.9), scheduler)
     if since:
         notes = (f"Patients first seen before {since} trained the models; the others scored them.", *notes)
-    return Evaluation.of(forecasts, "later period" if since else "cross-validation", part(progress, 0.9, 1), notes)
+    basis: Basis = "later period" if since else "cross-validation"
+    return Evaluation.of(forecasts, basis, part(progress, 0.9, 1), (*sampling, *notes))

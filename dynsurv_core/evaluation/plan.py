@@ -16,6 +16,7 @@ SHARE_FOLLOWED = 0.15
 """At each landmark, at least this share of the patients at risk is followed to the longest horizon."""
 CURVE_TIMES = 24
 MOST_TIMES = 30
+MOST_PATIENTS, ENOUGH_EVENTS = 20_000, 1000
 
 
 @dataclass(frozen=True)
@@ -88,6 +89,14 @@ def followed(cohort: Cohort) -> Cohort:
             "Add each patient's event and its time, or name those columns with --event and --event-time."
         )
     return cohort
+
+
+def sampled(cohort: Cohort, seed: int) -> tuple[Cohort, tuple[str, ...]]:
+    """For work that trains many models: a sample of a large cohort, and a note of it. Rare events make it larger."""
+    events = max(cohort.outcomes["event"].ne(CENSORED).sum(), 1)
+    some = cohort.sample(max(MOST_PATIENTS, int(len(cohort) * ENOUGH_EVENTS / events)), seed)
+    note = f"To be quick, this rests on {len(some):,} of the {len(cohort):,} patients, drawn at random."
+    return some, () if some is cohort else (note,)
 
 
 def require_events(cohort: Cohort, purpose: str, patients: int = 0, events: int = FEWEST_EVENTS) -> None:

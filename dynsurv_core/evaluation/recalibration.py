@@ -1,6 +1,10 @@
 """Adjust a model's hazards to another cohort, and leave what it has learned of the covariates alone."""
 
+from dataclasses import dataclass
+from typing import Self
+
 import numpy as np
+import pandas as pd
 from scipy.optimize import minimize
 
 from dynsurv_core.card import Recalibration
@@ -10,13 +14,11 @@ from dynsurv_core.estimators.model import Model
 from dynsurv_core.evaluation.evaluation import Evaluation
 from dynsurv_core.evaluation.external import UNKNOWN_OVERLAP, check_causes, unseen
 from dynsurv_core.evaluation.forecasts import FOLDS, Forecasts, folds
-from dynsurv_core.evaluation.plan import Plan, followed, require_events
+from dynsurv_core.evaluation.plan import Plan, followed, require_events, sampled
 from dynsurv_core.fingerprints import fingerprints
 from dynsurv_core.progress import Progress, Step, part, unwatched
 
 FEWEST_EVENTS = 20
-MOST_PATIENTS = 20_000
-"""More would barely move two numbers a cause."""
 PRIOR_SPREADS = np.array([1.0, 0.25])
 """Of the shift and of the slope, about no change: a cause with few events moves little."""
 
@@ -26,17 +28,15 @@ def recalibrate(model: Model, cohort: Cohort, progress: Progress = unwatched) ->
 
     Patients that the model has learned from already are left out, since it fits them too well.
     """
-    cohort = unseen(model, followed(cohort))
+    cohort, sampling = sampled(unseen(model, followed(cohort)), 0)
     notes = [*check_causes(model, cohort), "The model was recalibrated to these patients, anew in each fold."]
+    notes += sampling
     require_events(cohort, "Recalibration", events=FEWEST_EVENTS)
     plan = Plan.choose(cohort, longest=model.card.training.longest_follow_up)
-
-    def adjusted(patients: Cohort, report: Progress) -> Model:
-        report(Step(0, "Recalibrating"))
-        return model.with_card(recalibration=_changes(model, patients.sample(MOST_PATIENTS), plan))
-
+    progress(Step(0, "Predicting"))
+    adjusted = _Experience.of(model, cohort, plan).adjusted
     forecasts = Forecasts.empty(cohort, plan, model.causes)
-    forecasts = forecasts.held_out({model.method: adjusted}, folds(cohort, FOLDS, 0), part(progress, 0, 0.7))
+    forecasts = forecasts.held_out({model.method: adjusted}, folds(cohort, FOLDS, 0), part(progress, 0.3, 0.7))
     if model.seen is None:
         checked = Evaluation.of(forecasts, "overlap unknown", part(progress, 0.7, 0.9), (*notes, UNKNOWN_OVERLAP))
     else:
@@ -47,23 +47,43 @@ def recalibrate(model: Model, cohort: Cohort, progress: Progress = unwatched) ->
     return recalibrated
 
 
-def _changes(model: Model, cohort: Cohort, plan: Plan) -> tuple[Recalibration, ...]:
-    """For each cause, a Poisson regression of the events on the model's log hazard, up to the longest horizon."""
-    pasts, longest = [past for past in plan.pasts(cohort) if len(past)], max(plan.horizons)
-    hazards = np.concatenate([batch for past in pasts for batch in model.hazards(past)])
-    remaining = np.concatenate([past.outcomes["event_time"] - past.landmarks for past in pasts])
-    outcome = np.concatenate([past.outcomes["event"] for past in pasts])
-    exposed = exposure(np.minimum(remaining, longest), model.grid)
-    ends_in = interval_of(remaining, model.grid)[:, None] == np.arange(len(model.grid))
-    repeats = len(remaining) / plan.at_risk(cohort).any(axis=0).sum()
-    earlier = model.card.recalibration or (Recalibration(shift=0, slope=1),) * len(model.causes)
-    changes = []
-    for index, (cause, before) in enumerate(zip(model.causes, earlier, strict=True)):
-        events = ends_in & ((outcome == cause) & (remaining <= longest))[:, None]
-        used = (exposed > 0) & (hazards[:, index] > 0)
-        shift, slope = _regress(np.log(hazards[:, index][used]), exposed[used] / repeats, events[used] / repeats)
-        changes.append(Recalibration(shift=shift + slope * before.shift, slope=slope * before.slope))
-    return tuple(changes)
+@dataclass(frozen=True, eq=False)
+class _Experience:
+    """The model's hazards and what followed, up to the longest horizon. A row is a patient at a landmark."""
+
+    model: Model
+    ids: pd.Index
+    hazards: np.ndarray
+    """(rows, causes, intervals)"""
+    events: np.ndarray
+    """(rows, causes, intervals)"""
+    exposed: np.ndarray
+    """(rows, intervals)"""
+
+    @classmethod
+    def of(cls, model: Model, cohort: Cohort, plan: Plan) -> Self:
+        pasts, longest = [past for past in plan.pasts(cohort) if len(past)], max(plan.horizons)
+        hazards = np.concatenate([batch for past in pasts for batch in model.hazards(past)])
+        outcomes = pd.concat([past.outcomes for past in pasts])
+        remaining = outcomes["event_time"].to_numpy() - np.concatenate([past.landmarks for past in pasts])
+        had = np.column_stack([outcomes["event"].eq(cause) & (remaining <= longest) for cause in model.causes])
+        ends_in = interval_of(remaining, model.grid)[:, None] == np.arange(len(model.grid))
+        exposed = exposure(np.minimum(remaining, longest), model.grid)
+        return cls(model, outcomes.index, hazards, had[:, :, None] & ends_in[:, None], exposed)
+
+    def adjusted(self, patients: Cohort, progress: Progress) -> Model:
+        """For each cause, a Poisson regression of those patients' events on the model's log hazard."""
+        progress(Step(0, "Recalibrating"))
+        theirs = patients.ids.get_indexer(self.ids) >= 0
+        repeats = theirs.sum() / self.ids[theirs].nunique()
+        earlier = self.model.card.recalibration or (Recalibration(shift=0, slope=1),) * len(self.model.causes)
+        changes = []
+        for index, before in enumerate(earlier):
+            hazards, events = self.hazards[:, index], self.events[:, index]
+            used = theirs[:, None] & (self.exposed > 0) & (hazards > 0)
+            shift, slope = _regress(np.log(hazards[used]), self.exposed[used] / repeats, events[used] / repeats)
+            changes.append(Recalibration(shift=shift + slope * before.shift, slope=slope * before.slope))
+        return self.model.with_card(recalibration=tuple(changes))
 
 
 def _regress(log_hazard: np.ndarray, exposed: np.ndarray, events: np.ndarray) -> tuple[float, float]:

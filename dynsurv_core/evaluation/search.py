@@ -17,7 +17,7 @@ from dynsurv_core.estimators.model import Model
 from dynsurv_core.evaluation.estimate import Estimate
 from dynsurv_core.evaluation.forecasts import Forecasts, Split, folds, require_folds
 from dynsurv_core.evaluation.metrics import brier
-from dynsurv_core.evaluation.plan import Plan, followed
+from dynsurv_core.evaluation.plan import Plan, followed, sampled
 from dynsurv_core.parallel import results
 from dynsurv_core.progress import Progress, Step
 
@@ -48,7 +48,9 @@ def search(
 
     The defaults are tried first, and give way only to settings that beat them by more than a standard error.
     """
-    start, cohort, seed = monotonic(), followed(cohort), method(**given).settings.seed
+    start, seed = monotonic(), method(**given).settings.seed
+    cohort, sampling = sampled(followed(cohort), seed)
+    stage = "Searching for better settings" + (f", on a sample of {len(cohort):,} patients" if sampling else "")
     space = {name: values for name, values in method.search_space.items() if name not in given}
     splits = folds(cohort, INNER_FOLDS, seed)
     splits = splits[:1] if cohort.outcomes["event"].ne(CENSORED).sum() >= EVENTS_FOR_ONE_FOLD else splits
@@ -58,7 +60,7 @@ def search(
     def watch(_: Step) -> None:
         if (spent := monotonic() - start) > seconds:
             raise _OutOfTime
-        progress(Step(spent / seconds, "Searching for better settings"))
+        progress(Step(spent / seconds, stage))
 
     def settings_of(choice: Choice) -> dict[str, Any]:
         return given | {name: values[index] for (name, values), index in zip(space.items(), choice, strict=False)}

@@ -10,7 +10,7 @@ from dynsurv_core.estimators import method_class
 from dynsurv_core.estimators.model import Model
 from dynsurv_core.evaluation.evaluation import Evaluation
 from dynsurv_core.evaluation.forecasts import FOLDS, Forecasts, Trainer, folds, require_folds
-from dynsurv_core.evaluation.plan import Plan, followed
+from dynsurv_core.evaluation.plan import Plan, followed, sampled
 from dynsurv_core.evaluation.scores import REFERENCE
 from dynsurv_core.profile import Profile
 from dynsurv_core.progress import Progress, part, unwatched
@@ -69,11 +69,13 @@ def validated(model: Model, cohort: Cohort, progress: Progress = unwatched, sche
             "Cross-validation describes a model only on the cohort that trained it, and before any recalibration. "
             "Evaluate the model on these patients instead."
         )
-    cohort, seed = followed(cohort), model.settings.seed
+    seed = model.settings.seed
+    cohort, notes = sampled(followed(cohort), seed)
     trainers = {model.method: trainer_of(model)}
     trainers.setdefault(REFERENCE, trainer(REFERENCE, {"seed": seed}))
     splits = folds(cohort, FOLDS, seed)
     require_folds(cohort, splits, "Cross-validation")
     forecasts = Forecasts.empty(cohort, Plan.choose(cohort), cohort.causes)
     forecasts = forecasts.held_out(trainers, splits, part(progress, 0, 0.9), scheduler)
-    return model.with_card(validation=Evaluation.of(forecasts, "cross-validation", part(progress, 0.9, 1)).validation)
+    evaluation = Evaluation.of(forecasts, "cross-validation", part(progress, 0.9, 1), notes)
+    return model.with_card(validation=evaluation.validation)

@@ -4,7 +4,9 @@ import pytest
 
 from dynsurv_core import store
 from dynsurv_core.errors import InputError
-from dynsurv_core.evaluation import search
+from dynsurv_core.evaluation import plan, search
+from dynsurv_core.evaluation.comparison import compare
+from dynsurv_core.evaluation.recalibration import recalibrate
 from dynsurv_core.evaluation.training import train, validated
 from tests.evaluation.cohorts import cohort_of, pooled
 
@@ -63,3 +65,24 @@ def test_a_model_file_keeps_the_validation_and_no_patient(tmp_path):
 def test_cross_validation_on_another_cohort_is_not_passed_off_as_the_models(model, small):
     with pytest.raises(InputError, match="only on the cohort that trained it"):
         validated(model, small)
+
+
+def test_a_large_cohort_is_sampled_and_the_verdict_says_so(dial, model, small, monkeypatch):
+    monkeypatch.setattr(plan, "MOST_PATIENTS", 100)
+    monkeypatch.setattr(plan, "ENOUGH_EVENTS", 10)
+    note = "To be quick, this rests on 100 of the 150 patients, drawn at random."
+    for validation in (
+        validated(train(small, "cox"), small).card.validation,
+        compare(small, ["cox"], folds=2).validation,
+        recalibrate(model, small).card.validation,
+    ):
+        assert validation.line.startswith("Cross-validated on 100 patients")
+        assert note in validation.details
+    assert "on 150 patients" in compare(small, ["cox"], folds=2, all_patients=True).validation.line
+
+
+def test_rare_events_make_the_sample_larger(small, monkeypatch):
+    monkeypatch.setattr(plan, "MOST_PATIENTS", 10)
+    assert plan.sampled(small, 0) == (small, ())
+    monkeypatch.setattr(plan, "ENOUGH_EVENTS", small.outcomes["event"].ne("censored").sum() / 2)
+    assert len(plan.sampled(small, 0)[0]) == 75
