@@ -23,6 +23,6 @@ models: .venv/installed
 	$(BIN)/python -m pip install --editable .
 	touch $@
 
-.venv/installed-dev: .venv/installed requirements-dev.txt
-	$(BIN)/python -m pip install --editable ".[dev]"
+.venv/installed-dev: .venv/installed requirements-all.txt requirements-dev.txt
+	$(BIN)/python -m pip install --editable ".[all,dev]"
 	touch $@

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterable
+from datetime import date
 from typing import Any
 
 import pandas as pd
@@ -9,25 +10,34 @@ import pandas as pd
 from dynsurv_core import intake
 from dynsurv_core.cohort import Cohort
 from dynsurv_core.errors import InputError
-from dynsurv_core.estimators import METHODS
+from dynsurv_core.estimators import DEFAULT_METHOD, METHODS
 from dynsurv_core.estimators.hazard_ratios import hazard_ratios
 from dynsurv_core.estimators.model import Horizons, Model
+from dynsurv_core.evaluation import external, recalibration, training
 from dynsurv_core.evaluation.comparison import compare
-from dynsurv_core.evaluation.external import evaluate
-from dynsurv_core.evaluation.recalibration import recalibrate
-from dynsurv_core.evaluation.training import train, validated
+from dynsurv_core.evaluation.evaluation import Evaluation
+from dynsurv_core.evaluation.training import validated
 from dynsurv_core.explanation import attention as _attention
+from dynsurv_core.explanation import change as _change
+from dynsurv_core.explanation import clinic as _clinic
+from dynsurv_core.explanation import contributions as _contributions
 from dynsurv_core.explanation import dependence as _dependence
+from dynsurv_core.explanation.trajectory import one_patient
+from dynsurv_core.explanation.what_if import new_patient, with_latest_visit_edited, with_new_visit
 from dynsurv_core.intake.drift import check_drift
 from dynsurv_core.prediction import At, risk_table, visits_used
 from dynsurv_core.reading import Reading
+from dynsurv_core.reports import patient as _patient_report
+from dynsurv_core.reports.model import model_report
 from dynsurv_core.samples import SAMPLES
 from dynsurv_core.simulate import simulate
 from dynsurv_core.store import load, save
 
 __all__ = [
-    "METHODS", "SAMPLES", "Cohort", "DataWarning", "InputError", "Model", "attention", "compare", "evaluate",
-    "hazard_ratios", "influence", "load", "predict", "read", "recalibrate", "save", "simulate", "train", "validated",
+    "METHODS", "SAMPLES", "Cohort", "DataWarning", "InputError", "Model", "attention", "clinic", "compare", "evaluate",
+    "explain", "hazard_ratios", "influence", "load", "model_report", "new_patient", "patient_summary", "predict",
+    "read", "recalibrate", "save", "simulate", "train", "validated", "what_changed", "with_latest_visit_edited",
+    "with_new_visit",
 ]  # fmt: skip
 
 
@@ -43,6 +53,13 @@ def read(*sources: intake.Source, like: Model | None = None, **flags: Any) -> Co
     result = intake.read(*sources, reading=Reading(**flags), like=like.card if like else None)
     _warn(result.findings)
     return result.cohort
+
+
+def train(
+    cohort: Cohort, method: str = DEFAULT_METHOD, search: float = 0, scheduler: str | None = None, **settings: Any
+) -> Model:
+    """As `dynsurv train`. `settings` are the method's, `seed` among them; `search` is in seconds."""
+    return training.train(cohort, method, settings, search, scheduler=scheduler)
 
 
 def predict(
@@ -68,6 +85,56 @@ def attention(model: Model, cohort: Cohort, accept_scale: bool = False) -> pd.Da
     table = _attention.group_table(groups, cohort)
     table.attrs["verdict"] = groups.verdict.text
     return table
+
+
+def explain(model: Model, cohort: Cohort, patient: str, horizon: float, accept_scale: bool = False) -> pd.DataFrame:
+    """As `dynsurv explain`."""
+    _warn(check_drift(cohort, model.card, accept_scale))
+    return _contributions.explain(model, cohort, patient, horizon).table(horizon)
+
+
+def what_changed(
+    model: Model, cohort: Cohort, patient: str, horizon: float, accept_scale: bool = False
+) -> pd.DataFrame:
+    """The change in risk since the patient's previous visit, split among the new values and the passing of time."""
+    _warn(check_drift(cohort, model.card, accept_scale))
+    change = _change.change(model, one_patient(cohort, patient), horizon)
+    if change is None:
+        raise InputError(f"Patient {patient} has one visit, so there is no change to explain.")
+    return change.table()
+
+
+def clinic(
+    model: Model,
+    cohort: Cohort,
+    horizon: float,
+    cause: str | None = None,
+    day: date | None = None,
+    accept_scale: bool = False,
+) -> pd.DataFrame:
+    """The Clinic page's list: the patients still under follow-up, by risk."""
+    _warn(check_drift(cohort, model.card, accept_scale))
+    return _clinic.clinic_table(model, cohort, horizon, cause, day)
+
+
+def patient_summary(
+    model: Model, cohort: Cohort, patient: str, horizon: float | None = None, accept_scale: bool = False
+) -> str:
+    """As `dynsurv report --patient`: a page of HTML."""
+    _warn(check_drift(cohort, model.card, accept_scale))
+    return _patient_report.patient_summary(model, cohort, patient, horizon)
+
+
+def evaluate(model: Model, cohort: Cohort, *, accept_scale: bool = False, **options: Any) -> Evaluation:
+    """As `dynsurv evaluate`, with the `options` landmarks, horizons, since, unseen_only and clinical_scores."""
+    _warn(check_drift(cohort, model.card, accept_scale))
+    return external.evaluate(model, cohort, **options)
+
+
+def recalibrate(model: Model, cohort: Cohort, accept_scale: bool = False) -> Model:
+    """As `dynsurv recalibrate`."""
+    _warn(check_drift(cohort, model.card, accept_scale))
+    return recalibration.recalibrate(model, cohort)
 
 
 def _warn(findings: Iterable[intake.Finding]) -> None:

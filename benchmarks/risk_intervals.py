@@ -53,7 +53,7 @@ if __name__ == "__main__":
         covered = []
         for seed in range(repeats):
             training, tested = draw(size, seed)
-            model = dynsurv.train(training, "dynamic-hazard", {"seed": seed})
+            model = dynsurv.train(training, seed=seed)
             risks = dynsurv.predict(model, tested, horizons, landmarks).join(truth.rename("truth"), KEYS, how="inner")
             covered.append(risks["truth"].between(risks["low"], risks["high"]).mean())
         error = np.std(covered, ddof=1) / repeats**0.5

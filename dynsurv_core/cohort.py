@@ -12,6 +12,8 @@ import pandas as pd
 from dynsurv_core.description import Covariate, Description, Kind
 
 CENSORED = "censored"
+SIMULATED_ID = "SIM-"
+"""Starts each simulated patient's id, so that the cohort is known for simulated under any file name."""
 ROLES = ("id", "time", "event_time", "event")
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from dynsurv_core.cohort import CENSORED, Cohort
+from dynsurv_core.cohort import CENSORED, SIMULATED_ID, Cohort
 from dynsurv_core.errors import InputError
 
 State = dict[str, np.ndarray]
@@ -64,7 +64,7 @@ def simulate(patients: int, seed: int = 0, missing: float = 0.08) -> Cohort:
     late = rng.random(patients) < 0.42
     end = state["time"] + np.where(late, rng.uniform(0.2, 6.5, patients), np.inf)
     event = np.full(patients, CENSORED, object)
-    ids = pd.Series(np.arange(1, patients + 1)).astype(str).str.zfill(len(str(patients))).radd("SIM-")
+    ids = pd.Series(np.arange(1, patients + 1)).astype(str).str.zfill(len(str(patients))).radd(SIMULATED_ID)
     visits = []
     for _ in range(MOST_VISITS):
         recorded = {name: values for name, values in state.items() if name not in (FALL, LOSS, SWING)}

@@ -6,7 +6,7 @@ import pandas as pd
 import pyarrow as pa
 
 from dynsurv_core.card import Card
-from dynsurv_core.cohort import ROLES, Cohort
+from dynsurv_core.cohort import ROLES, SIMULATED_ID, Cohort
 from dynsurv_core.description import UNKNOWN_UNIT, Covariate
 from dynsurv_core.errors import InputError
 from dynsurv_core.intake import names, screening
@@ -52,7 +52,9 @@ def read(
     for flag, columns in (("--keep", job.asked.keep), ("--drop", job.asked.drop)):
         for column in columns:
             require_named(flag, column, [*table, *headings])
-    cohort = _cohort(table, job).described(name=" + ".join(dict.fromkeys(map(source_name, sources))))
+    cohort, name = _cohort(table, job), " + ".join(dict.fromkeys(map(source_name, sources)))
+    unmarked = "simulated" not in name.lower() and cohort.ids.str.startswith(SIMULATED_ID).all()
+    cohort = cohort.described(name=f"{name} (simulated)" if unmarked else name)
     if like is None:
         cohort = _without(cohort, screening.by_content(cohort, job))
         cohort = cohort.described(covariates=tuple(_labelled(each, job) for each in cohort.covariates))

@@ -59,7 +59,7 @@ def model_report(model: Model, cohort: Cohort | None = None) -> str:
         training=card.training,
         method=METHODS[card.method],
         trained=model_sentence(card),
-        simulated=simulated(card) or bool(cohort and _learned_from_simulated(model, cohort)),
+        simulated=simulated(card),
         other=other,
         other_simulated=other is not None and simulated(other),
         profiles=profiles,
@@ -74,12 +74,6 @@ def model_report(model: Model, cohort: Cohort | None = None) -> str:
         colours=cause_colours(model.causes),
         threshold_words=threshold_words,
     )
-
-
-def _learned_from_simulated(model: Model, cohort: Cohort) -> bool:
-    """A card has no ids, so it does not know that a file under another name was simulated."""
-    seen = model.has_seen(cohort) if simulated(cohort) else None
-    return seen is not None and bool(seen.any())
 
 
 def _typical(covariate: Covariate, profile: Profile, shares: Shares) -> str:

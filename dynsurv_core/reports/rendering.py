@@ -48,6 +48,5 @@ def render(template: str, **values: Any) -> str:
 
 
 def simulated(source: Cohort | Card) -> bool:
-    """By the cohort's name, or by the ids that `simulate` gives, which outlast a change of file name."""
-    by_ids = isinstance(source, Cohort) and source.ids.str.startswith("SIM-").all()
-    return bool(by_ids or "simulated" in source.description.name.lower())
+    """Intake puts the word in the name of any cohort that `simulate` made."""
+    return "simulated" in source.description.name.lower()

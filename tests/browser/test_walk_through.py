@@ -17,7 +17,7 @@ def test_the_liver_file_is_uploaded_trained_on_and_read_on_every_page(dashboard)
     dashboard.shows("Loss (lower is better)")
 
     dashboard.go("Patient")
-    dashboard.shows(re.compile(r"\d% risk of death and .* risk of transplant within 5 "))
+    dashboard.shows(re.compile(r"\d% risk of death .* risk of transplant .* within 5 "))
     dashboard.shows("The model was trained on this patient")
     dashboard.shows("Bilirubin (mg/dL)")
 

@@ -34,6 +34,7 @@ def test_a_simulated_cohort_trains_one_file_that_is_replaced_only_by_force(tmp_p
     assert run(*train).exit_code == 0
     assert list(model.parent.iterdir()) == [model]
     assert store.load(model).settings.cell == "lstm"
+    assert store.load(model).card.description.name == "cohort.csv (simulated)"
     assert (run(*train).exit_code, run(*train, "--force").exit_code) == (2, 0)
     assert "would be lost" in run("train", cohort, "--out", cohort, "--force").stderr
     assert '"colour"' in run(*train, "--force", "--set", "colour=red").stderr

@@ -12,7 +12,7 @@ from dynsurv_core.explanation.reasons import base_sentence, why_sentence
 from dynsurv_core.explanation.shapley import walk
 from dynsurv_core.samples import SAMPLES
 from dynsurv_core.store import load
-from dynsurv_core.variants import names_of, values_of
+from dynsurv_core.variants import copies, names_of, values_of
 from tests.explanation.known_model import COHORT, MODEL, Known, risk, visits
 
 
@@ -109,3 +109,20 @@ def test_the_cohorts_summary_is_led_by_planted_drivers():
     assert set(ranking[simulate.CAUSES[0]].head(3)) <= set(simulate.LEVEL_EFFECTS[simulate.CAUSES[0]])
     lungs = table[(table["cause"] == simulate.CAUSES[0]) & (table["covariate"] == simulate.LUNG)]
     assert lungs["value"].astype(float).corr(lungs["contribution"], method="spearman") < -0.7
+
+
+@pytest.mark.filterwarnings("ignore::PendingDeprecationWarning", "ignore::DeprecationWarning")
+def test_the_walks_agree_with_the_exact_values_of_the_shap_package():
+    import shap
+
+    model, cohort = load(SAMPLES["liver"].model_path()), SAMPLES["liver"].cohort().at(0)
+    patient, own, other = cohort.patient("1"), *(values_of(model, cohort.patient(each)) for each in ("1", "2"))
+
+    def death(masks):
+        values = np.where(masks.T[:, :, None], own[:, None], other[:, None])
+        return model.predict(copies(model, patient, values), [5])[:, 0, 0]
+
+    theirs = shap.KernelExplainer(death, np.zeros((1, 15))).shap_values(np.ones(15), nsamples=2**15, l1_reg=0)
+    walked = walk(model, patient, other[:, None].repeat(256, axis=1), model.predict(patient, [5])[0], [5])
+    assert abs(theirs).max() > 0.2
+    np.testing.assert_allclose(walked.mean(axis=0)[:, 0, 0], theirs, atol=0.01)

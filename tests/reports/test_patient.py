@@ -62,8 +62,8 @@ def test_a_file_in_another_unit_is_cautioned_even_where_this_patient_is_within_r
 
 
 def test_simulated_patients_and_a_model_of_them_are_marked():
-    renamed = Cohort.from_tidy(visits(4).assign(id=lambda table: "SIM-" + table["id"].astype(str)))
-    assert "Simulated patient" in patient_summary(MODEL, renamed, "SIM-3")
+    renamed = Cohort.from_tidy(visits(4), name="Registry (simulated)")
+    assert "Simulated patient" in patient_summary(MODEL, renamed, "3")
     model = MODEL.with_card(description=COHORT.description.but(name="Registry (simulated)"))
     assert "Model trained on simulated data" in patient_summary(model, COHORT, "3")
 
