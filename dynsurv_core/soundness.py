@@ -128,6 +128,7 @@ def _try(model: Model) -> None:
     getattr(model, "network", None)  # Some predictions pass the network by, but attention needs it.
     risks, interval = model.predict(patient, horizons), model.interval(patient, horizons)
     _require(risks.shape == (1, len(model.causes), 1) and bool((risks >= 0).all()))
+    model.predict_every_visit(patient, horizons)
     _require(interval is None or bool(np.isfinite(interval).all()))
 
 
