@@ -21,7 +21,9 @@ from dynsurv_core.estimators.recurrent import Feed, RecurrentModel, RecurrentNet
 from dynsurv_core.estimators.training import batches, learns_from, steps_for, train
 from dynsurv_core.progress import Progress, part
 
-LANDMARKS_A_PATIENT = 10
+LANDMARKS_A_PATIENT = 80
+"""With 15, the luck of the draw moved a small cohort's Brier skill by a twentieth from seed to seed."""
+MOST_LANDMARKS = 100_000
 MOST_INPUT_VALUES = 40_000_000
 GAINS = np.linspace(0, 1.2, 13)
 LEAST_IMPROVEMENT = 1.0
@@ -63,7 +65,7 @@ class DynamicHazard(RecurrentModel):
 
     def _fit(self, followed: Followed, rng: np.random.Generator, progress: Progress) -> Weights:
         followed, affordable = followed.untied(), MOST_INPUT_VALUES // (8 * len(self.columns))
-        count = max(2 * len(followed), min(LANDMARKS_A_PATIENT * len(followed), affordable, 60_000), 4000)
+        count = max(2 * len(followed), min(LANDMARKS_A_PATIENT * len(followed), affordable, MOST_LANDMARKS))
         episodes = followed.draw(count, rng)
         self.weights = {"grid": quantile_grid(episodes.remaining[episodes.cause > 0], self.settings.intervals)}
         self._linear.fit(followed, episodes, rng, part(progress, 0, 0.3))
