@@ -14,8 +14,8 @@ from dynsurv_core.progress import Progress, part
 
 PRIOR_VARIANCE = {"level": 0.05, "below": 0.02, "above": 0.02, "far above": 0.05, "smoothed": 0.03, "clock": 0.1}
 OTHER_PRIOR_VARIANCE = 0.005
-EVIDENCE = 1.1
-"""All the landmarks that precede one event count together as this much of an event."""
+EVIDENCE = 1.3
+"""All the landmarks before one event count together as this many events, since each sees other values."""
 LATE_DISCOUNT = 0.7
 """Interval b counts 1 / (1 + this * b): many landmarks share one late event, and their values are stale by then."""
 RESAMPLES = 50
