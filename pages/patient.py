@@ -49,7 +49,7 @@ course = trajectory(model, whole, patient_id, horizon, visits=replay or None)
 seen = model.has_seen(whole)
 with st.container(border=True, gap="xsmall"):
     st.subheader(escape(risk_sentence(course, words)), anchor=False)
-    context = f"{context_sentence(course, words)} {sureness_sentence(model.has_intervals)}"
+    context = f"{context_sentence(course, words)} {sureness_sentence(model.has_intervals)} {model.caveat}"
     st.markdown(f"{escape(context)} {SEEN[None if seen is None else bool(seen[0])]}")
     show_cautions(course.cautions)
     validation = model.card.validation

@@ -42,4 +42,6 @@ def predict(
         say(f"The model was trained on {seen.sum():,} of these patients, whose risks therefore flatter it.", err=True)
     if not model.has_intervals:
         say(f"{no_interval(model)} The columns low and high are empty.", err=True)
+    if model.caveat:
+        say(model.caveat, err=True)
     show(table, out)

@@ -43,6 +43,11 @@ class JointModel(Model):
     def markers(self) -> tuple[str, ...]:
         return tuple(self.columns[at].covariate for at in self.weights["markers"])
 
+    @property
+    def caveat(self) -> str:
+        labels = ", ".join(self.card.description.covariate(name).label for name in self.markers)
+        return f"This joint model follows {labels or 'no marker'}. Every other covariate counts as at the first visit."
+
     def _fit(self, followed: Followed, rng: np.random.Generator, progress: Progress) -> Weights:
         followed, weight = _sample(followed, rng)
         histories, names = followed.histories, self.settings.markers

@@ -158,6 +158,11 @@ class Model(ABC):
         """False if training found no use for the network, so that its attention has no bearing on any risk."""
         return self.has_attention
 
+    @property
+    def caveat(self) -> str:
+        """What a reader of any of this model's risks must know about its method, if anything. It is plain text."""
+        return ""
+
     def has_seen(self, cohort: Cohort) -> np.ndarray | None:
         """For each patient, whether the model learned from them; None if that is unknown."""
         self.check_covariates(cohort)

@@ -81,9 +81,9 @@ class Influence(Dependence):
         return table.take(np.lexsort((table["rank"], pd.factorize(table["cause"])[0]))).reset_index(drop=True)
 
     def leading(self, horizon: float) -> list[str]:
-        """Covariates by their largest effect on any cause over the central range; those that never change come last."""
+        """Covariates by their largest effect on any cause; those that never change come last."""
         table = self.ranking(horizon)
-        size = table["change_5_to_95"].abs().groupby(table["covariate"]).max()
+        size = table["change"].abs().groupby(table["covariate"]).max()
         return sorted(size.index, key=lambda name: (not self.card.training.covariates[name].changing, -size[name]))
 
 

@@ -44,6 +44,7 @@ def model():
 def test_the_markers_parameters_are_recovered(model):
     found = InOwnUnits(model)
     assert model.markers == ("x", "y")
+    assert "follows x, y." in model.caveat
     assert_allclose(found.centres[0, :2], CENTRE[:2], atol=0.05)
     assert_allclose(found.centres[0, 2:], CENTRE[2:], atol=0.02)
     assert_allclose(found.deviations, DEVIATIONS, rtol=0.08)
