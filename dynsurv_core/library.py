@@ -141,19 +141,3 @@ def _holds(model: Model, card: Card, weights: Weights) -> bool:
     return model.card == card and all(
         np.array_equal(array, weights.get(name, ())) for name, array in model.weights.items()
     )
-
-
-def folder() -> Path:
-    return Library().folder
-
-
-def saved() -> list[Entry]:
-    return Library().saved()
-
-
-def save(model: Model, name: str) -> Entry:
-    return Library().save(model, name)
-
-
-def copies(model: Model) -> list[Entry]:
-    return Library().copies(model)

@@ -6,15 +6,15 @@ from dynsurv_core import library, store
 from dynsurv_core.estimators.model import Model
 from dynsurv_core.explanation.wording import model_sentence
 from dynsurv_core.samples import SAMPLES
-from pages.shared import escape, plain_errors, start_page, table_with_download
+from pages.shared import download_button, escape, plain_errors, start_page, table_with_download
 from pages.shared.reports import model_report_button
 from pages.shared.training import training_panel
 
 workspace = start_page("Models")
 
 
-def download_button(model: Model, name: str, key: str) -> None:
-    st.download_button("Download", lambda: store.to_bytes(model), library.file_name(name), key=key, on_click="ignore")
+def model_button(model: Model, name: str, key: str) -> None:
+    download_button("Download", lambda: store.to_bytes(model), library.file_name(name), "application/octet-stream", key)
 
 
 def load(entry: library.Entry) -> None:
@@ -28,7 +28,7 @@ def load(entry: library.Entry) -> None:
 
 @st.dialog("Delete this model?")
 def confirm_deletion(entry: library.Entry) -> None:
-    st.text(f'"{entry.name}" will be removed from this computer for good.')
+    st.text(f'"{entry.name}" will be removed for good.')
     if st.button("Delete for good", type="primary"):
         with plain_errors():
             library.delete(entry)
@@ -42,7 +42,7 @@ with in_use:
     st.markdown(escape(model_sentence(workspace.model.card)))
     validation = workspace.model.card.validation
     st.caption(escape(validation.line) if validation else "This model has not been validated.")
-    kept = library.copies(workspace.model)
+    kept = workspace.library.copies(workspace.model)
     if not kept:
         st.warning("Not saved. It is lost if you close or reload this tab, or train or load another.")
     elif not kept[0].sample:
@@ -50,34 +50,36 @@ with in_use:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         name = "" if kept else st.text_input("Name", workspace.model_name, key=workspace.key("name"))
         save = not kept and st.button("Save", type="primary")
-        download_button(workspace.model, workspace.model_name, "download-in-use")
+        model_button(workspace.model, workspace.model_name, "download-in-use")
         model_report_button(workspace)
     if save:
         with plain_errors():
-            workspace.model_name = library.save(workspace.model, name).name
+            workspace.model_name = workspace.library.save(workspace.model, name).name
             st.rerun()
     st.page_link("pages/patient.py", label="See the patients' risks →")
 with training:
     training_panel(workspace)
 
 st.subheader("Saved and shipped models", anchor=False)
-entries = [*library.saved(), *library.shipped()]
+entries = [*workspace.library.saved(), *library.shipped()]
 with st.container(horizontal=True, vertical_alignment="bottom"):
     entry = st.selectbox("Model", entries, format_func=lambda each: each.name + " (shipped)" * bool(each.sample))
     loading = st.button("Load")
     with plain_errors():
-        download_button(entry.load(), entry.name, "download-listed")
+        model_button(entry.load(), entry.name, "download-listed")
     if st.button("Delete", disabled=bool(entry.sample)):
         confirm_deletion(entry)
 if loading:
     with plain_errors():
         load(entry)
 table_with_download(library.listing(entries), "models.csv")
-st.caption(f"Your models are kept in {escape(str(library.folder()))}. A model file holds no patient's id or visits.")
+st.caption(
+    f"Your models are kept in {escape(str(workspace.library.folder))}. A model file holds no patient's id or visits."
+)
 
 upload = st.file_uploader(
     "Use a model from a file", key=workspace.key("model-file"), max_upload_size=store.MOST_BYTES // 10**6
 )
 if upload:
-    workspace.use_model(store.from_bytes(upload.getvalue(), upload.name), library.name_of(upload.name))
+    workspace.use_model(workspace.library.open(upload.getvalue(), upload.name), library.name_of(upload.name))
     st.rerun()

@@ -52,7 +52,7 @@ def use_dashboard(scripts, place, environment):
         user.go("Data")
         user.click("Open a sample")
         page.get_by_role("button", name="cystic fibrosis").click()
-        user.shows(re.compile("Model: .*cystic fibrosis"))
+        user.shows(re.compile("Model: .*Cystic fibrosis"))
         user.go("Models")
         user.choose("Method", "Cox")
         user.click("Train")

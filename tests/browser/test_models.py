@@ -1,7 +1,8 @@
 from playwright.sync_api import expect
 
-from dynsurv_core import library, store
+from dynsurv_core import store
 from dynsurv_core.estimators.cox import Cox
+from dynsurv_core.library import Library
 from dynsurv_core.samples import SAMPLES
 
 MARKUP = "![a](/a.png) <b>b</b> www.c.example :smile: $d$ *e* ../f"
@@ -23,7 +24,7 @@ def test_a_model_is_uploaded_saved_downloaded_and_deleted_and_its_words_stay_tex
     user.page.get_by_role("textbox", name="Name").fill(MARKUP)
     user.click("Save")
     user.shows("Saved as")
-    assert [entry.name for entry in library.saved()] == [MARKUP]
+    assert [entry.name for entry in Library().saved()] == [MARKUP]
     download = user.download(user.page.get_by_role("button", name="Download", exact=True).first)
     assert download == (tmp_path / "theirs.dynsurv").read_bytes()
 
@@ -35,7 +36,7 @@ def test_a_model_is_uploaded_saved_downloaded_and_deleted_and_its_words_stay_tex
     user.click("Delete")
     user.click("Delete for good")
     user.shows("Not saved")
-    assert library.saved() == []
+    assert Library().saved() == []
 
 
 def test_training_that_is_cancelled_or_fails_leaves_the_earlier_model(dashboard):
