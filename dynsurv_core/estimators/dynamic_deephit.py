@@ -22,6 +22,7 @@ from dynsurv_core.estimators.training import batches, learns_from, steps_for, tr
 from dynsurv_core.progress import Progress
 
 MOST_LANDMARKS = 400_000
+MOST_MISSED_EVENTS = 10
 
 
 class DynamicDeepHitSettings(RecurrentSettings):
@@ -86,9 +87,8 @@ class DynamicDeepHit(RecurrentModel):
         steps = steps_for(settings, len(followed), 20, 160, 1500)
         count = min(steps * settings.batch_size, MOST_LANDMARKS)
         episodes = followed.draw(count, rng) if settings.landmarks == "drawn" else followed.at_last_visits()
-        event_times = episodes.remaining[episodes.cause > 0]
-        grid = quantile_grid(event_times, settings.intervals)
-        self.weights = {"grid": grid, "ends": np.append(grid[1:], event_times.max())}
+        edges = _edges(episodes, settings.intervals, np.count_nonzero(followed.cause))
+        self.weights = {"grid": edges[:-1], "ends": edges[1:]}
         network, draws = self._untrained(rng), batches(episodes, settings.batch_size, rng)
         network.output.bias.data[:] = self._starting_outputs(episodes)
         learns = learns_from(followed.fifths(rng)[episodes.patient], settings.members)
@@ -166,3 +166,15 @@ class DynamicDeepHit(RecurrentModel):
     def _hazards_of(self, outputs: Tensor) -> np.ndarray:
         risks = self._masses(outputs).mean(dim=0).numpy().cumsum(axis=2, dtype=float)
         return hazards_from_risks(risks, self.weights["ends"])
+
+
+def _edges(episodes: Episodes, intervals: int, events: int) -> np.ndarray:
+    """Of the intervals, up to the last event, after which the last hazard carries on.
+
+    Where that hazard would bring events that never came, as after a cure, the rest of follow-up is one more interval.
+    """
+    event_times = episodes.remaining[episodes.cause > 0]
+    edges = np.append(quantile_grid(event_times, intervals), event_times.max())
+    last, beyond = episodes.weight @ exposure(episodes.remaining, edges)[:, -2:]
+    missed = events * np.mean(event_times > edges[-2]) * beyond / last
+    return np.append(edges, episodes.remaining.max()) if missed > MOST_MISSED_EVENTS else edges

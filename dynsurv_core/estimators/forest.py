@@ -40,9 +40,7 @@ class Forest(LandmarkModel):
     settings_class = ForestSettings
     search_space = {"candidates": (4, 16, 48), "leaf_patients": (5, 15, 50)}  # noqa: RUF012
     landmarks_a_patient = 20
-
-    def _fit(self, followed: Followed, rng: np.random.Generator, progress: Progress) -> Weights:
-        return super()._fit(followed.untied(), rng, progress)
+    has_rule_for_ties = False
 
     def _fit_rows(
         self, inputs: np.ndarray, episodes: Episodes, followed: Followed, rng: np.random.Generator, progress: Progress

@@ -4,7 +4,6 @@ from abc import abstractmethod
 
 import numpy as np
 
-from dynsurv_core.errors import InputError
 from dynsurv_core.estimators.hazards import interval_of
 from dynsurv_core.estimators.histories import Histories
 from dynsurv_core.estimators.landmarks import Episodes, Followed, Landmarks
@@ -17,6 +16,8 @@ FEWEST_LANDMARKS, MOST_LANDMARKS = 6_000, 200_000
 
 class LandmarkModel(Model):
     landmarks_a_patient = 5
+    has_rule_for_ties = True
+    """Such a rule serves at visits. Landmarks drawn between the ticks of a coarse clock hide the ties from it."""
 
     @abstractmethod
     def _fit_rows(
@@ -31,10 +32,10 @@ class LandmarkModel(Model):
     def _fit(self, followed: Followed, rng: np.random.Generator, progress: Progress) -> Weights:
         # With one visit each there is nothing to update, and the textbook model says all that landmarks could.
         from_visit = bool((followed.histories.counts == 1).all())
+        if not self.has_rule_for_ties or (followed.coarse_tick and not from_visit):
+            followed = followed.untied()
         count = int(np.clip(self.landmarks_a_patient * len(followed), FEWEST_LANDMARKS, MOST_LANDMARKS))
         episodes = followed.at_last_visits() if from_visit else followed.draw(count, rng)
-        if not episodes.cause.any():
-            raise InputError("The events are too rare in this cohort to learn from. Add patients who had one.")
         episodes = episodes.take(np.argsort(episodes.remaining, kind="stable"))
         inputs = latest_inputs(followed.histories, episodes, self.card.training)
         return self._fit_rows(inputs, episodes, followed, rng, progress) | {"from_visit": np.array([from_visit])}

@@ -10,6 +10,10 @@ from dynsurv_core.estimators.hazards import interval_of
 from dynsurv_core.estimators.histories import Histories
 
 SHARE_AT_VISITS = 0.2
+MOST_COARSE_TIMES = 50
+"""With more different times of events than this, too few events share one for the ties to bias a hazard."""
+GOLDEN_RATIO = (1 + 5**0.5) / 2
+ORDINARY_VISITS = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,14 +66,32 @@ class Followed:
     def take(self, patients: np.ndarray) -> Self:
         return type(self)(self.histories.take(patients), self.end[patients], self.cause[patients])
 
+    @property
+    def entry(self) -> np.ndarray:
+        return self.histories.times[self.histories.bounds[:-1]]
+
+    @property
+    def coarse_tick(self) -> float:
+        """The step between the events' times if they are heavily tied, on the clock or counted from entry; else 0."""
+        ended = self.cause > 0
+        since_entry = np.append(0, self.end[ended] - self.entry[ended]).astype(np.float32)  # Drops rounding errors.
+        for times in map(np.unique, (since_entry, self.end[ended])):
+            if 1 < len(times) <= min(MOST_COARSE_TIMES, ended.sum() / 2):
+                return float(np.median(np.diff(times)))
+        return 0.0
+
     def untied(self) -> Self:
         """With each event moved back half a tick of the clock, since it happened within the tick that records it.
 
-        Where times are coarse, hazards in continuous time would otherwise come out too low.
+        Where times are coarse, hazards in continuous time would otherwise come out too low. Heavily tied events are
+        spread evenly over the tick instead, or the hazard would have a spike at its middle.
         """
         ticks = np.diff(np.unique(self.end))
         room = self.end - self.histories.times[self.histories.last]
-        back = np.minimum(np.median(ticks), room) / 2 if len(ticks) else 0
+        if tick := self.coarse_tick:
+            back = np.minimum(tick, room) * (np.arange(len(self)) * GOLDEN_RATIO % 1)
+        else:
+            back = np.minimum(np.median(ticks), room) / 2 if len(ticks) else 0
         return type(self)(self.histories, self.end - back * (self.cause > 0), self.cause)
 
     def fifths(self, rng: np.random.Generator) -> np.ndarray:
@@ -99,11 +121,26 @@ class Followed:
         share = max(SHARE_AT_VISITS, 0.9 * np.mean(histories.counts == 1) ** 2)
         between, offset = _evenly(until - times, max(1, round(count * (1 - share))), rng)
         at_visits = max(1, round(count * share))
-        at, _ = _evenly(np.ones(len(times)), min(at_visits, len(times)), rng)
+        chance = _visit_chances(histories)
+        at, _ = _evenly(chance, min(at_visits, round(chance.sum())), rng)
         weight = np.append(np.ones(len(between)), np.full(len(at), at_visits / len(at)))
         visit, time = np.append(between, at), np.append(times[between] + offset, times[at])
+        # A rare cause that follows no landmark would have no hazard at all, so it gets its patients' first visits.
+        missed = histories.bounds[:-1][(self.cause > 0) & ~np.isin(self.cause, self.cause[histories.patient[visit]])]
+        visit, time = np.append(visit, missed), np.append(time, times[missed])
+        weight = np.append(weight, np.full(len(missed), at_visits / chance.sum()))
         order = np.argsort(visit, kind="stable")
         return self.episodes(visit[order], time[order], weight[order] * len(self) / weight.sum())
+
+
+def _visit_chances(histories: Histories) -> np.ndarray:
+    """1, but ever less once a patient's visits so far are far more than others have, and 1% of the whole cohort's.
+
+    One patient with thousands of visits would otherwise decide what follows a fresh visit.
+    """
+    usual, many = np.quantile(histories.counts, [0.5, 0.95], method="lower")
+    ordinary = max(ORDINARY_VISITS, 3 * many, usual * len(histories) / 100)
+    return np.minimum(ordinary / (histories.position + 1), 1) ** 2
 
 
 def _evenly(lengths: np.ndarray, count: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:

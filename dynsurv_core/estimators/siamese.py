@@ -45,6 +45,7 @@ class Siamese(LandmarkModel, NetworkModel[nn.Sequential]):
         "batch_size": (256, 1024),
         "kappa": (0.0, 5.0, 500.0),
     }
+    has_rule_for_ties = False
 
     def _build(self, generator: torch.Generator) -> nn.Sequential:
         settings, outputs = self.settings, len(self.causes) * len(self.grid) + 1
@@ -52,9 +53,6 @@ class Siamese(LandmarkModel, NetworkModel[nn.Sequential]):
         output = Dense(settings.members, settings.width, outputs, generator, gain=0.02)
         output.bias.data[..., -1] = np.log(outputs) + 2  # Small risks at first keep the steep sigmoids in play.
         return nn.Sequential(FeedForward(settings.members, widths, "selu", settings.dropout, generator), output)
-
-    def _fit(self, followed: Followed, rng: np.random.Generator, progress: Progress) -> Weights:
-        return super()._fit(followed.untied(), rng, progress)
 
     def _fit_rows(
         self, inputs: np.ndarray, episodes: Episodes, followed: Followed, rng: np.random.Generator, progress: Progress

@@ -2,7 +2,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from dynsurv_core.errors import InputError
 from dynsurv_core.estimators.fine_gray import FineGray
 from dynsurv_core.estimators.landmarking import after_waiting
 from tests.estimators.test_cox import one_visit_each
@@ -22,9 +21,9 @@ def test_with_one_visit_each_a_later_landmark_conditions_on_having_reached_it():
     assert risk == pytest.approx(1 - np.exp((3 / 4) ** 2 - (4 / 4) ** 2), abs=0.02)
 
 
-def test_events_that_no_drawn_landmark_precedes_are_refused():
+def test_events_that_no_drawn_landmark_precedes_still_have_a_risk():
     visits = pd.DataFrame({"id": np.repeat(np.arange(500), 100), "time": np.tile(np.arange(100.0), 500)})
     visits = visits.assign(event_time=np.where(visits.id < 5, 1e-6, 100), marker=visits.id)
     visits["event"] = np.where(visits.id < 5, "death", "censored")
-    with pytest.raises(InputError, match="too rare"):
-        FineGray().fit(as_cohort(visits.query("time < event_time")))
+    cohort = as_cohort(visits.query("time < event_time"))
+    assert 0 < FineGray().fit(cohort).predict(cohort.at(0), [1]).mean() <= 0.01
