@@ -9,10 +9,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.csv
+
+from benchmarks.registry import registry, write
 
 MEASURE = """
 import re, sys, time
@@ -29,26 +28,6 @@ print(time.process_time() - start, peak * 1024 / 1e9, outcome)
 """
 
 
-def simulated(visits: int) -> pd.DataFrame:
-    """Ten visits a patient and 30 covariates: 24 measurements with a tenth blank, 3 flags and 3 categories."""
-    rng, patients = np.random.default_rng(0), visits // 10
-    times = rng.uniform(0.2, 1, (patients, 11)).cumsum(axis=1)
-    times = (times - times[:, :1]).round(4)
-    columns = {
-        "id": np.repeat(np.arange(patients), 10),
-        "time": times[:, :10].ravel(),
-        "event_time": np.repeat(times[:, 10], 10),
-        "event": np.repeat(rng.choice(["censored", "death", "transplant"], patients, p=[0.7, 0.2, 0.1]), 10),
-    }
-    for number in range(24):
-        values = rng.lognormal(number % 5, 0.5, visits).round(2)
-        columns[f"marker {number}"] = np.where(rng.random(visits) < 0.1, np.nan, values)
-    for number in range(3):
-        columns[f"flag {number}"] = rng.integers(0, 2, visits)
-        columns[f"grade {number}"] = rng.choice(["mild", "moderate", "severe"], visits)
-    return pd.DataFrame(columns)
-
-
 def as_clinic_export(table: pd.DataFrame) -> pd.DataFrame:
     """Day-first dates, decimal commas, a word for blanks, and the rows in any order."""
     dates = pd.date_range("2000-01-01", periods=10_000).strftime("%d/%m/%Y")
@@ -58,12 +37,6 @@ def as_clinic_export(table: pd.DataFrame) -> pd.DataFrame:
         codes, values = pd.factorize(table[name], use_na_sentinel=False)
         text[name] = values.astype(str).str.replace(".", ",").fillna("N/A").take(codes)
     return table.assign(**text).sample(frac=1, random_state=0)
-
-
-def write(table: pd.DataFrame, path: Path, separator: str) -> Path:
-    options = pyarrow.csv.WriteOptions(delimiter=separator, quoting_style="none")
-    pyarrow.csv.write_csv(pa.Table.from_pandas(table, preserve_index=False), path, options)
-    return path
 
 
 def measure(call: str, path: Path) -> tuple[float, float, str]:
@@ -83,7 +56,7 @@ def past_limits(folder: Path) -> dict[str, Path]:
 
 
 def main(visits: int) -> None:
-    table = simulated(visits)
+    table = registry(visits // 10)
     with tempfile.TemporaryDirectory() as scratch:
         forms = (("tidy", table, ",", "."), ("clinic export", as_clinic_export(table), ";", ","))
         for name, form, separator, mark in forms:
