@@ -17,7 +17,9 @@ def fit(model: Model, followed: Followed, rng: np.random.Generator, progress: Pr
         own = replace(followed, cause=(followed.cause == index + 1).astype(int))
         fitted = single._fit(own, rng, part(progress, index / causes, (index + 1) / causes))
         weights |= {f"{index}/{name}": array for name, array in fitted.items()}
-    return weights | {"grid": np.unique(np.concatenate([weights[f"{index}/grid"] for index in range(causes)]))}
+    grid, ends = (np.concatenate([weights[f"{index}/{name}"] for index in range(causes)]) for name in ("grid", "ends"))
+    edges = np.append(np.unique(grid), ends.max())
+    return weights | {"grid": edges[:-1], "ends": edges[1:]}
 
 
 def hazards(model: Model, histories: Histories, landmarks: Landmarks) -> np.ndarray:
