@@ -18,8 +18,8 @@ from dynsurv_core.estimators.model import Horizons, Model
 from dynsurv_core.progress import Progress, Step, unwatched
 from dynsurv_core.variants import copies, names_of, values_of
 
-MOST_VISITS = 1_000_000
-"""Over all copies of the cohort. Beyond this, patients are sampled."""
+MOST_VISITS, MOST_VALUES = 1_000_000, 20_000_000
+"""Over all copies of the cohort. Beyond either, patients are sampled."""
 FEWEST_SAMPLED = 30
 CELLS_AT_ONCE = 2_000_000
 WHOLE, CENTRAL, LEVELS = ("change", "from", "to"), ("change_5_to_95", "from_5", "to_95"), ("from_level", "to_level")
@@ -139,6 +139,7 @@ def _dependence(
     horizons = model.check_horizons(horizons)
     if not len(cohort):
         raise InputError("There is no patient to average over.")
+    most_visits = min(most_visits, MOST_VALUES // len(model.card.training.covariates))
     cohort = cohort.sample(max(FEWEST_SAMPLED, most_visits * len(cohort) // (len(cohort.visits) * len(settings) or 1)))
     at_once = max(1, CELLS_AT_ONCE // cohort.visits.size)
     risks = np.empty((len(settings), len(model.causes), len(horizons)))
