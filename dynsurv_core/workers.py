@@ -9,7 +9,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError
 from contextlib import contextmanager
-from functools import partial
+from functools import cache, partial
 from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -20,8 +20,8 @@ from joblib.parallel import LokyBackend
 
 from dynsurv_core.errors import InputError
 
-MOST_PROCESSES = 5
-"""One a fold. Each holds its own copy of the patients."""
+MOST_PROCESSES = 3
+"""Unless the user names a number. Each holds its own copy of the patients, and three keep a registry within 4 GB."""
 WORTH_STARTING, WORTH_SENDING = 8.0, 1.0
 """The seconds of work that repay starting the processes, and sending it to processes that are running."""
 IDLE_SECONDS = 60
@@ -55,10 +55,11 @@ def processes() -> Iterator[Pool]:
     global _running_until
     options = {
         "backend": LokyBackend(inner_max_num_threads=1, nesting_level=0),
-        "n_jobs": min(cpu_count(), MOST_PROCESSES),
+        "n_jobs": cpu_count() if "LOKY_MAX_CPU_COUNT" in os.environ else min(cpu_count(), MOST_PROCESSES),
         "max_nbytes": None,  # Or large arrays would go through temporary files.
         "idle_worker_timeout": IDLE_SECONDS,
         "initializer": _stand_back,
+        "initargs": (_niceness(),),
     }
     with TemporaryDirectory(prefix="dynsurv-") as flag:  # It stays empty; its removal tells the tasks to stop.
         is_open = Path(flag).exists
@@ -68,11 +69,17 @@ def processes() -> Iterator[Pool]:
             _running_until = time.monotonic() + IDLE_SECONDS
 
 
-def _stand_back() -> None:
-    """In a new process: leave Ctrl-C to the parent, let its pages go first, and do not outlive it."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+@cache
+def _niceness() -> int:
+    """Work begun in the background gives way to its foreground. Settled once, since a change would restart the set."""
+    return 0 if threading.current_thread() is threading.main_thread() else 10
+
+
+def _stand_back(niceness: int) -> None:
+    """In a new process: end silently on Ctrl-C, and do not outlive the parent."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     if hasattr(os, "nice"):
-        os.nice(10)
+        os.nice(niceness)
     threading.Thread(target=_end_with, args=(os.getppid(),), daemon=True).start()
 
 

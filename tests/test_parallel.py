@@ -21,7 +21,7 @@ from dynsurv_core.evaluation.comparison import compare
 from dynsurv_core.evaluation.search import search
 from dynsurv_core.progress import Step, unwatched
 from dynsurv_core.samples import SAMPLES
-from tests.evaluation.cohorts import cohort_of
+from tests.evaluation.cohorts import cohort_of, visit_table
 from tests.evaluation.commands import dynsurv
 
 
@@ -107,9 +107,21 @@ def test_quick_tasks_stay_in_this_process():
     assert {process for _, process, _ in run(where)} == {os.getpid()}
 
 
+def test_slow_tasks_move_to_the_workers_after_the_first_has_shown_it(monkeypatch):
+    def busy(index, report):
+        began = time.thread_time()
+        while index and time.thread_time() - began < 0.05:
+            report(Step(0, ""))
+        return os.getpid()
+
+    monkeypatch.setattr(workers, "cpu_count", lambda: 2)
+    monkeypatch.setattr(workers, "seconds_worth_sending", lambda: 0.15)
+    assert [process == os.getpid() for process in run(busy, 5)] == [True, False, False, False, False]
+
+
 def test_a_tasks_own_tasks_stay_in_its_process(scheduler):
     def outer(index, report):
-        workers.WORTH_STARTING = -1  # In the worker.
+        workers.seconds_worth_sending = lambda: -1  # In the worker.
         return {process for _, process, _ in run(where, progress=report)} == {os.getpid()}
 
     assert run(outer, scheduler=scheduler) == [True] * 4
@@ -176,7 +188,8 @@ def test_the_commands_send_their_folds_to_the_cluster(cluster, tmp_path):
         with Client(cluster, set_as_default=False) as client:
             return sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values())
 
-    before, flags = finished(), (SAMPLES["liver"].path, "--scheduler", cluster.scheduler_address)
+    visit_table(120).to_csv(tmp_path / "visits.csv", index=False)
+    before, flags = finished(), (tmp_path / "visits.csv", "--scheduler", cluster.scheduler_address)
     dynsurv("compare", *flags, "--methods", "cox", "--folds", 2)
     dynsurv("train", *flags, "--method", "cox", "--validate", "--out", tmp_path / "model")
     assert finished() - before == 2 + 5
