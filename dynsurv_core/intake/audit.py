@@ -1,11 +1,12 @@
 """What could mislead a model that is trained on this cohort. Nothing here changes the cohort."""
 
+import re
 from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
-from dynsurv_core.cohort import Cohort
+from dynsurv_core.cohort import CENSORED, Cohort
 from dynsurv_core.intake import names
 from dynsurv_core.intake.blanks import weigh_blanks
 from dynsurv_core.intake.findings import Finding, Level, counted, examples, quoted
@@ -19,6 +20,8 @@ def audit(cohort: Cohort) -> Iterator[Finding]:
     yield from _events(cohort)
     yield from _blanks(cohort)
     yield from _redundant(cohort)
+    yield from _one_sided(cohort)
+    yield from _untimed_visits(cohort)
     sample = cohort.sample(max(SAMPLE * len(cohort) // len(cohort.visits), 1))
     sites = names.best([names.SITE], list(cohort.visits))
     for name in (each.name for each in cohort.covariates if each.kind == "numeric"):
@@ -59,6 +62,38 @@ def _blanks(cohort: Cohort) -> Iterator[Finding]:
             f'before "{worst.cause}": {rate} times the rate after a recorded value. '
             "Training does not let these blanks count as a sign in themselves.",
         )
+
+
+def _one_sided(cohort: Cohort) -> Iterator[Finding]:
+    """A flag that is set from the first visit, but only with an event or only without, was likely set afterwards."""
+    event = cohort.outcomes["event"]
+    known = event.notna().to_numpy()
+    happened = event.ne(CENSORED).to_numpy()[known]
+    for name in (each.name for each in cohort.covariates if each.kind == "binary"):
+        flagged = happened[cohort.visits[name].to_numpy()[cohort.bounds[:-1]][known] == 1]
+        if len(set(flagged)) == 1 and np.mean(happened == flagged[0]) ** len(flagged) < 1e-6:
+            message = (
+                f'{"All" if flagged[0] else "None"} of the {len(flagged):,} patients with "{name}" at their first '
+                "visit had an event. If it was recorded afterwards, leave it out (--drop); if it is an outcome too, "
+                "add it to the flags in --event."
+            )
+            yield Finding(Level.SERIOUS, message, name)
+
+
+def _untimed_visits(cohort: Cohort) -> Iterator[Finding]:
+    """Numbered covariates that run out one after another are repeated results, and their blanks tell who lived."""
+    families: dict[str, list[str]] = {}
+    for covariate in cohort.covariates:
+        families.setdefault(re.sub(r"\d+", "#", covariate.name), []).append(covariate.name)
+    for family in (each for each in families.values() if len(each) > 2):
+        filled = cohort.visits[family].iloc[:SAMPLE].notna().to_numpy()
+        lost, regained = (filled[:, :-1] > filled[:, 1:]).sum(axis=0), (filled[:, :-1] < filled[:, 1:]).sum()
+        if np.count_nonzero(lost) > 1 and lost.sum() > max(0.2 * len(filled), 10 * regained):
+            message = (
+                f"{quoted(family, 3)} look like the results of successive visits, but have no times, so a model would "
+                "know them all from the start. Add a column of times with the same numbers, or keep only the first."
+            )
+            yield Finding(Level.SERIOUS, message, family[0])
 
 
 def _redundant(cohort: Cohort) -> Iterator[Finding]:

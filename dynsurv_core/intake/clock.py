@@ -8,7 +8,7 @@ import pandas as pd
 from dynsurv_core.description import UNKNOWN_UNIT
 from dynsurv_core.errors import InputError
 from dynsurv_core.intake import names
-from dynsurv_core.intake.dates import holds_dates, read_dates
+from dynsurv_core.intake.dates import holds_dates, holds_times_as_dates, read_dates
 from dynsurv_core.intake.findings import Ambiguity, counted, examples
 from dynsurv_core.intake.job import Job
 from dynsurv_core.intake.names import DAYS_IN
@@ -30,7 +30,12 @@ class Clock:
 def read_clock(table: pd.DataFrame, outcome_times: list[str], job: Job) -> Clock:
     headings = {TIME: job.learned["time"], FOLLOW_UP: job.learned.get("event_time")}
     columns = {name: table[name].rename(headings.get(name, name)) for name in (TIME, *outcome_times) if name in table}
-    dated = [name for name, column in columns.items() if holds_dates(column, str(column.name))]
+    if TIME not in columns and job.remembered.time:
+        raise InputError(
+            f'The model needs the time of each visit, as in "{job.remembered.time}", which the file lacks. '
+            "Add that column, or name another with --time."
+        )
+    dated = [name for name, column in columns.items() if holds_times_as_dates(column, job)]
     numbers = {name: _numbers(column, table[ID], job) for name, column in columns.items() if name not in dated}
     stated = {name: unit for name, (_, unit) in numbers.items() if unit}
     asked = names.time_unit(job.asked.time_unit) if job.asked.time_unit else None
@@ -115,17 +120,17 @@ def _dates(
     origin = next(iter(names.named(wanted, table)), None)
     if wanted and not origin and wanted != job.learned["time"]:
         raise InputError(f'The model counts time from "{wanted}", which the file lacks. Add that column.')
-    if not origin and TIME not in columns:
+    if not origin and (TIME not in columns or (not wanted and _starts_before_visits(job))):
         choices = [name for name in table if name not in columns and name != ID and holds_dates(table[name], name)]
+        why = "the model's clock does not start at the first visit" if TIME in columns else "no visit does"
         raise Ambiguity(
-            f'"{next(iter(columns.values())).name}" holds dates, but no visit does. Time counts from which date?',
+            f'"{next(iter(columns.values())).name}" holds dates, but {why}. Time counts from which date?',
             "origin",
             choices,
             "Name its column with --origin, or give all times as numbers.",
         )
-    by_heading = {str(column.name): column for column in columns.values()} | ({origin: table[origin]} if origin else {})
-    read = read_dates(by_heading, job, time_of_day=DAYS_IN[unit] < 1)
-    days = {name: read[str(column.name)] for name, column in columns.items()}
+    read = read_dates(columns | ({origin: table[origin]} if origin else {}), job, time_of_day=DAYS_IN[unit] < 1)
+    days = {name: read[name] for name in columns}
     by_patient = pd.Series(read[origin] if origin else days[TIME]).groupby(table[ID].array)
     zero = by_patient.transform("min")
     if not origin:
@@ -140,6 +145,14 @@ def _dates(
         job.caution(f'"{origin}" is empty for {examples(ids[zero.isna()])}, whose visits therefore have no time.')
     job.learned["origin"] = origin
     return days, zero, "Age" if birth else f"Time since {(names.timed_subject(origin) or origin).replace('_', ' ')}"
+
+
+def _starts_before_visits(job: Job) -> bool:
+    """As age does, or the time since diagnosis."""
+    if not job.like:
+        return False
+    times = job.like.training.visit_times
+    return job.like.description.clock == "Age" or times[0] > 0.05 * times[100]
 
 
 def _unit_question(question: str) -> Ambiguity:

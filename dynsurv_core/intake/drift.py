@@ -60,8 +60,11 @@ def _unseen(cohort: Cohort, covariate: Covariate, trained: CovariateProfile) -> 
     new = values.notna() & ~values.isin(trained.levels)
     if trained.levels and new.any():
         ids = cohort.visits["id"][new]
+        # Codes in place of words, or words in place of codes, are another scale. A new centre is only new.
+        coded = {each.isdigit() for each in values[new].unique()}, {each.isdigit() for each in trained.levels}
+        recoded = not coded[0] & coded[1] and new.sum() > values.count() / 2 and ids.nunique() >= ENOUGH_PATIENTS
         yield Finding(
-            Level.CAUTION,
+            Level.SERIOUS if recoded else Level.CAUTION,
             f'"{covariate.name}" has categories that the model never saw: {quoted(values[new].unique())} '
             f"({counted(ids.nunique(), 'patient')}: {examples(ids)}). It knows {quoted(trained.levels)}, "
             "and has learned nothing about any other.",

@@ -15,6 +15,8 @@ from dynsurv_core.intake.text import NO, YES, as_text, distinct, is_missing, spe
 NOBODY = "nobody"
 """For `Reading.censored`, where every patient had an event."""
 MOST_CAUSES = 30
+_UNCLEAR = f"{names.UNCLEAR_FLAG}|vital_?status"
+"""Some cancer registries write 0 for the dead, and others for the living."""
 _NO_EVENT = (
     r"(?:\d_)?(?:(?:right_|administratively_)?cens(?:or(?:ed|ing)?)?(?:_.*)?|(?:still_)?alive(?:_(?:at|and|on).*)?|"
     "living|survived|survivor|none|no_event|event_free|lost(?:_to_.*)?|ltfu|withdrawn|withdrew(?:_consent)?|"
@@ -68,21 +70,26 @@ def _censored(heading: str, values: list[str], blanks: bool, job: Job) -> list[s
         return [value for value in values if value.lower() in spelt]
 
     worded = [value for value in values if re.fullmatch(_NO_EVENT, names.key(value))]
-    zeros = [value for value in values if value.lower() in NO]
     remembered = job.remembered.censored if names.named(job.remembered.event, [heading]) else None
     trained = list(job.like.training.events) if job.like else []
+    zeros = [value for value in values if value.lower() in NO]
+    ones = YES if remembered and set(remembered) <= set(NO) else ()
     if job.asked.censored:
         if (found := among(job.asked.censored)) or job.like or NOBODY in job.asked.censored:
             return found
         question = f'{quoted(job.asked.censored)} does not occur in "{heading}". Which of its values mean "no event"?'
-    elif remembered and ((found := among(remembered)) or worded or set(values) <= {*trained, "0"}):
+    elif remembered and ((found := among(remembered)) or worded or set(values) <= {*trained, "0", *ones}):
         return sorted({*found, *(value for value in worded if value not in trained)})
-    elif names.means(heading, names.CENSOR_FLAG) and all(v.isdigit() or v.lower() in YES + NO for v in values):
+    elif names.means(heading, f"{names.CENSOR_FLAG}|{names.ALIVE_FLAG}") and all(
+        value.isdigit() or value.lower() in YES + NO for value in values
+    ):
         return [value for value in values if value not in zeros]
-    elif names.means(heading, names.UNCLEAR_FLAG) and not worded:
+    elif names.means(heading, _UNCLEAR) and not worded and not all(names.means(v, names.CAUSE) for v in values):
         question = f'Programs differ on what a column called "{heading}" means. Which value means "no event" here?'
+    elif zeros == ["0"] and "0" not in trained and [each for each in values if not each.isdigit()] == [CENSORED]:
+        question = f'"{heading}" has both "{CENSORED}" and "0", which may be a cause. Which values mean "no event"?'
     elif worded or zeros:
-        return sorted({*worded, *zeros})
+        return sorted({*worded, *zeros} - set(trained))
     elif all(value in trained or names.means(value, names.CAUSE) for value in values) or (
         blanks and not any(value.isdigit() for value in values if value != "1")
     ):

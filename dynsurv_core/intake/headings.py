@@ -13,6 +13,8 @@ from dynsurv_core.intake.text import MISSING, plain, trimmed
 
 HEAD_ROWS = 200
 LONGEST_HEADING = 500
+REDCAP_COMPLETE = "Complete?"
+"""An export with labels has a column of this name for each form."""
 Rows = Sequence[Sequence[str]]
 
 
@@ -57,7 +59,7 @@ def with_headings(cells: pd.DataFrame, headings: Sequence[object], name: str, jo
         elif title not in columns:
             columns[title] = column
             filled |= column.notna().to_numpy()
-        elif column.equals(columns[title]):
+        elif column.equals(columns[title]) or title == REDCAP_COMPLETE:
             job.note(f'{name} has the column "{title}" twice; one copy was left out.')
         else:
             raise InputError(f'{name} has two different columns headed "{title}". Rename or remove one.')

@@ -56,6 +56,7 @@ EVENT_TIME = (
 CENSOR_FLAG = "cnsr|censored|is_censored"
 UNCLEAR_FLAG = "cens|censor|censoring"
 """Some programs mean "censored" by 1 in such a column, and others "had the event"."""
+ALIVE_FLAG = "(?:is_|still_)?(?:alive|living|survived|survivor)"
 EVENT = (
     "event|event_?(?:type|status|code|indicator)|cnsr",
     "outcome|(?:outcome|final|vital|survival|os|end|exit|patient)_?status|outcome_type|endpoint|fu?stat(?:us)?",

@@ -54,7 +54,8 @@ def decimal_mark(table: pd.DataFrame) -> Decimal | None:
 def read_numbers(column: pd.Series, job: Job) -> Numbers:
     none = np.zeros(len(column), bool)
     shown = [job.decimals[table] for table in _tables(column)] if column.dtype == "str" else []
-    if (values := _quickly(column, "comma" in ([job.asked.decimal] if job.asked.decimal else shown))) is not None:
+    expected = [job.asked.decimal] if job.asked.decimal else [each or job.remembered.decimal for each in shown]
+    if (values := _quickly(column, "comma" in expected)) is not None:
         stray = np.abs(values) > LARGEST
         return Numbers(np.where(stray, np.nan, values) if stray.any() else values, stray, none, none)
 
@@ -92,8 +93,8 @@ def read_numbers(column: pd.Series, job: Job) -> Numbers:
 
 def missing_codes(values: np.ndarray, usual: list[float]) -> list[float]:
     """The likes of -999 and 9999, where they stand apart from the column's other values and from `usual` ones."""
-    nines = [9, 99, 99.9, 99.99, 888, 999, 999.9, 999.99, 8888, 9999, 9999.9, 99999, 999999, 9999999]
-    codes = [-1, -88, *nines, *(-code for code in nines)]
+    nines = [9, 99, 99.9, 99.99, 777, 888, 999, 999.9, 999.99, 7777, 8888, 9999, 9999.9, 77777, 88888, 99999]
+    codes = [*range(-8, 0), -77, -88, 999999, 9999999, -999999, -9999999, *nines, *(-code for code in nines)]
     low, high = np.fmin.reduce(values), np.fmax.reduce(values)
     if not ((low < 0 and low in codes) or high in codes or high > 999):
         return []
@@ -106,8 +107,8 @@ def missing_codes(values: np.ndarray, usual: list[float]) -> list[float]:
     found = []
     low, high = others.min(), others.max()
     for code, count in sorted(pd.Series(values[coded]).value_counts().items(), key=lambda pair: abs(pair[0])):
-        if code == -1:
-            apart = low > 0 and high >= 5 and count >= 3 and low > 0.02 * high
+        if -9 < code < 0:
+            apart = low > 0 and high >= 5 - code and count >= 3
         elif code < 0:
             apart = code < 3 * low - 2 * max(high, 0) or (low >= 0 and (code <= -88 or count >= 3))
         elif code == 9:

@@ -1,5 +1,6 @@
 """Which columns hold the outcome."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -46,17 +47,16 @@ def find_outcome_columns(table: pd.DataFrame, job: Job) -> OutcomeColumns:
     origin = names.named(job.asked.origin or job.remembered.origin, table)
     free = [heading for heading in job.free(table) if heading not in origin and table[heading].notna().any()]
     asked = names.named(job.asked.event, table)
-    events = asked or names.named(job.remembered.event, free) or names.best(names.EVENT, free)
-    if not asked and len(events) > 1 and all(names.first(names.EVENT, [each]) for each in events):
-        events = [_only(names.best([names.CENSOR_FLAG], events) or events, "event", "the outcome")]
+    events = asked or names.named(job.remembered.event, free) or _likely_event(table, free)
     end = _end(table, [heading for heading in free if heading not in events], events, job)
     others = [heading for heading in free if heading != end]
     if len(events) == 1 and not _is_cause(table, events[0]):
-        censor_flag = names.means(events[0], f"{names.CENSOR_FLAG}|{names.UNCLEAR_FLAG}")
-        description = names.first([names.EVENT_DESCRIPTION, "event|outcome"], others) if censor_flag else None
+        description = _description(table, events[0], others, job)
         dated = not end or names.means(end, names.LAST_CONTACT) or table[end].isna().any()
         causes = [cause for cause in _causes(table, others, []) if cause.time and not cause.flag] if dated else []
         found = OutcomeColumns(events[0], description, end, tuple(_alike(table, causes, end, job)))
+        if not (found.times or job.like):
+            _ask_for_end(table, found, others)
     elif causes := _causes(table, others, events):
         found = OutcomeColumns(end=end, causes=tuple(causes))
     elif end and not job.like and (job.asked.event_time or not names.means(end, names.LAST_CONTACT)):
@@ -73,6 +73,58 @@ def find_outcome_columns(table: pd.DataFrame, job: Job) -> OutcomeColumns:
     if end != FOLLOW_UP:
         job.learned["event_time"] = end
     return found
+
+
+def _likely_event(table: pd.DataFrame, free: list[str]) -> list[str]:
+    """By its heading, unless the flags of causes say more than it does, or show that it is no outcome."""
+    if not (events := names.best(names.EVENT, free)):
+        return []
+    event = _only(names.best([names.CENSOR_FLAG], events) or events, "event", "the outcome")
+    marks = {name: flags(table[name]) for name in free if names.means(_cause_name(name), names.CAUSE)}
+    had = pd.DataFrame({name: each for name, each in marks.items() if each is not None}, table.index)
+    if had.empty:
+        return [event]
+    had = had.groupby(table[ID].array).max() == 1
+    states = words(table[event]).groupby(table[ID].array).last()
+    deaths = [name for name in had if names.means(_cause_name(name), names.DEATH)]
+    # Such as smoking or performance status, under whose values there are both the living and the dead.
+    if deaths and names.means(event, "status") and (had[deaths[0]].groupby(states).nunique() == 2).mean() > 0.6:
+        return []
+    if had.shape[1] == 1 or (happened := flags(table[event])) is None:
+        return [event]
+    their_sum = pd.Series(happened).groupby(table[ID].array).max().eq(1) == had.sum(axis=1)
+    return [] if their_sum.all() else [event]
+
+
+def _description(table: pd.DataFrame, event: str, free: list[str], job: Job) -> str | None:
+    """The column that names the causes, beside one that only says who had an event."""
+    if names.means(event, f"{names.CENSOR_FLAG}|{names.UNCLEAR_FLAG}"):
+        return names.first([names.EVENT_DESCRIPTION, "event|outcome|event_type"], free)
+    heading = names.first([names.EVENT_DESCRIPTION, "outcome|(?:event|outcome)_type"], free)
+    if not heading or (happened := flags(table[event])) is None:
+        return None
+    described = words(table[heading])
+    causes, others = (set(described[happened == value].dropna()) for value in (1, 0))
+    if job.like:
+        return heading if causes & set(job.like.training.events) - {"1"} else None
+    return heading if len(causes) > 1 and not causes & others else None
+
+
+def _ask_for_end(table: pd.DataFrame, columns: OutcomeColumns, free: list[str]) -> None:
+    """A column that is filled on just the rows that give the outcome may well be its time."""
+    given = table[columns.event].notna()
+    beside = [name for name in free if name not in columns.all and name[0] != " " and table[name].notna().equals(given)]
+    if beside and not given.all():
+        raise Ambiguity(
+            f'"{columns.event}" says how follow-up ended. Which column says when?',
+            "event_time",
+            beside,
+            f"Name it with --event-time or, if none of {quoted(beside)} does, leave those out with --drop.",
+        )
+
+
+def _cause_name(heading: str) -> str:
+    return re.sub("^(?:event|flag)_|_(?:flag|status|event|yn)$", "", names.stem(heading))
 
 
 def _end(table: pd.DataFrame, free: list[str], events: list[str], job: Job) -> str | None:
@@ -111,7 +163,7 @@ def _causes(table: pd.DataFrame, free: list[str], given: list[str]) -> list[Caus
     subjects = {heading: subject for heading in free if (subject := names.timed_subject(heading))}
     causes: list[CauseColumns] = []
     for heading in given or free:
-        name = names.stem(heading).removesuffix("_flag").removesuffix("_status").removesuffix("_event")
+        name = _cause_name(heading)
         time = next((each for each, of in subjects.items() if each != heading and names.same_cause(of, name)), None)
         sure = bool(given) or names.means(name, names.CAUSE)
         flag = flags(table[heading]) if (sure or time) and heading not in subjects else None

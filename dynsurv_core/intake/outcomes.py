@@ -40,16 +40,9 @@ def read_outcomes(table: pd.DataFrame, columns: OutcomeColumns, clock: Clock, jo
 def _from_event_column(
     table: pd.DataFrame, rows: pd.DataFrame, ids: pd.Index, columns: OutcomeColumns, clock: Clock, job: Job
 ) -> pd.DataFrame:
-    ended = (np.bincount(rows["patient"], rows["end"].notna()) > 0)[rows["patient"]]
-    rows["event"] = read_events(table, columns, ended, job).array
+    rows["event"] = read_events(table, columns, _ever_given(rows, "end"), job).array
     if job.learned["censored"] == (NOBODY,) and not job.asked.censored:
-        silent = ended & ~rows["event"].notna().groupby(rows["patient"]).transform("any")
-        if silent.any():
-            job.caution(
-                f'"{columns.event}" has no word for "no event", so its blanks were read as censored '
-                f"({counted(rows['patient'][silent].nunique(), 'patient')}: {examples(ids[rows['patient'][silent]])})."
-            )
-            rows.loc[silent, "event"] = CENSORED
+        _censor_blanks(rows, ids, [str(columns.event)], job)
     if not columns.causes:
         return settled(rows, ids, columns, list(table), job)
 
@@ -64,6 +57,21 @@ def _from_event_column(
         last_contact = not columns.end or names.means(columns.end, names.LAST_CONTACT)
         end = end.mask(matches & (last_contact | end.isna()), when)
     return pd.DataFrame({"event_time": end, "event": event})
+
+
+def _ever_given(rows: pd.DataFrame, column: str) -> np.ndarray:
+    """For each row, whether any row of its patient fills the column."""
+    return (np.bincount(rows["patient"], rows[column].notna()) > 0)[rows["patient"]]
+
+
+def _censor_blanks(rows: pd.DataFrame, ids: pd.Index, headings: list[str], job: Job) -> None:
+    """Where only events are written down, a patient whose follow-up ended without one was censored."""
+    if (silent := _ever_given(rows, "end") & ~_ever_given(rows, "event")).any():
+        job.caution(
+            f'Nothing in {quoted(headings)} says "no event", so blanks were read as censored '
+            f"({counted(rows['patient'][silent].nunique(), 'patient')}: {examples(ids[rows['patient'][silent]])})."
+        )
+        rows.loc[silent, "event"] = CENSORED
 
 
 def _from_cause_columns(
@@ -85,15 +93,17 @@ def _from_cause_columns(
             )
         events = flagged.fillna(0).idxmax(axis=1).where((flagged == 1).any(axis=1), CENSORED)
         rows["event"] = events.where(flagged.notna().any(axis=1)).astype(str)
+        if not (flagged == 0).any(axis=None):
+            _censor_blanks(rows, ids, list(marks), job)
         return settled(rows, ids, OutcomeColumns(",".join(marks), end=columns.end), list(table), job)
 
     end = one_end(rows, ids, columns.end, job) if columns.end else pd.Series(np.nan, range(len(ids)))
-    when, happened, known = pd.DataFrame(), pd.DataFrame(), end.notna() & (not marks)
+    when, happened, known = pd.DataFrame(), pd.DataFrame(), pd.Series(False, end.index)
     for title, cause in zip(titles, columns.causes, strict=True):
         own = one_end(rows.assign(end=clock.times[cause.time]), ids, cause.time, job) if cause.time else end
         flag = pd.Series(marks[cause.flag]).groupby(rows["patient"]).max() if cause.flag else None
         when[title], happened[title] = own, own.notna() if flag is None else flag == 1
-        known |= True if flag is None else flag.notna()
+        known |= True if flag is None or not (flag == 0).any() else flag.notna()
     event_times, anything = when.where(happened), happened.any(axis=1)
     first = event_times.min(axis=1).mask((happened & when.isna()).any(axis=1))
     if (tied := event_times.eq(first, axis=0).sum(axis=1) > 1).any():

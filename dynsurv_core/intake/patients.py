@@ -11,7 +11,7 @@ from dynsurv_core.intake.text import is_missing, plain
 
 ID = " id"
 """Headings are trimmed, so the columns that intake adds cannot collide with them."""
-_SUMMARY = r"(?:grand |sub)?totals?:?|sum|mean|average|median|n/a|null|nan|#n/a|[.?\-]"
+_SUMMARY = r"(?:grand |sub)?totals?:?|sum|mean|average|median|n/a|null|nan|#n/a|[.?]|-+"
 
 
 def identify(tables: list[pd.DataFrame], job: Job) -> list[pd.DataFrame]:
@@ -56,7 +56,13 @@ def _require(name: str | None, tables: list[pd.DataFrame]) -> None:
 
 def _candidates(table: pd.DataFrame, job: Job) -> list[str]:
     given = names.named(job.asked.id, table) or names.named(job.remembered.id, table)
-    return given[:1] or names.best(names.ID, job.free(table))
+    free = job.free(table)
+    found = names.best(names.ID, free)
+    if not given and names.best(["id"], found) and table[found[0]].is_unique and names.best(names.TIME, free):
+        # "id" numbers the rows if another column names the same patient on several of them.
+        others = [name for tier in (names.ID[3], names.ID[-1]) for name in names.best([tier], free)]
+        found = [name for name in others if 1 < table[name].nunique() < 0.9 * table[name].count()] or found
+    return given[:1] or found
 
 
 def _interchangeable(columns: pd.DataFrame) -> bool:

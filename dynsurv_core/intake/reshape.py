@@ -18,13 +18,19 @@ from dynsurv_core.intake.text import distinct, plain, spellings, spread, tally, 
 TIME = " time"
 _ABOUT_A_RESULT = (
     "(?:result_|test_)?(?:status|flag|comments?)|abnormal(?:_flag)?|(?:ref|reference|normal)_.+|range|.*(?:loinc|_code)|"
-    "(?:lb|vs|qs)(?!dtc|dy)[a-z]{3,6}|param[a-z]*|aval[cu]|base|chg|pchg|ablfl"
+    "(?:lb|vs|qs)(?!dtc|dy)[a-z]{3,6}|param[a-z]*|aval[cu]|base|chg|pchg|ablfl|anl\\d+fl|[ab]nr(?:ind|lo|hi)|dtype"
 )
+_VISIT = "(?:v|t|w|visit|wave|fu|fup|follow[ _-]?up|exam|round|tp)[ _]?"
+_BASELINE = "(?P<baseline>baseline|base|bl)"
+_UNIT = r"(?P<unit> ?[(\[].*)?"
 _NUMBERED = (
-    r"(?P<stem>.*?\D)(?P<joint>[ _.\-]*(?:(?<=[ _.\-])(?:v|t|w|visit|wave)[ _]?)?)(?P<visit>\d{1,4})"
-    r"(?P<unit> ?[(\[].*)?",
-    r"(?P<joint>v|t|w|visit|wave)[ _]?(?P<visit>\d{1,4})[ _.\-]+(?P<stem>.+)(?P<unit>)",
+    (
+        rf"(?P<stem>.+?)(?P<joint>[ _.\-]*[ _.\-(\[](?:{_VISIT})?)(?:(?P<visit>\d{{1,4}})|{_BASELINE})[)\]]?{_UNIT}",
+        rf"(?P<stem>.*?\D)(?P<joint>)(?P<visit>\d{{1,4}}){_UNIT}",
+    ),
+    (rf"(?:(?P<joint>{_VISIT}|)(?P<visit>\d{{1,4}})[ _.\-]*|{_BASELINE}[ _.\-]+)(?P<stem>[^\W\d].*)(?P<unit>)",),
 )
+"""A table numbers its visits after the covariate or before it."""
 _SPAN = "d|days?|w|wks?|weeks?|m|mo|months?|y|yrs?|years?"
 _TIMED = rf"(.+?)[ _.\-]+(?:(\d+)[ _]?({_SPAN})|({_SPAN})[ _]?(\d+)|baseline|bl)"
 
@@ -86,7 +92,7 @@ def gather_visits(table: pd.DataFrame, job: Job) -> pd.DataFrame:
         return table
     families, clock = _numbered(headings, job), None
     if not families and not names.best(names.TIME[:2], headings):
-        families, clock = _timed(headings)
+        families, clock = _timed(headings, job)
     if not families:
         return table
     if clash := set(families) & set(table):
@@ -108,29 +114,44 @@ def gather_visits(table: pd.DataFrame, job: Job) -> pd.DataFrame:
 
 def _numbered(headings: list[str], job: Job) -> Families:
     """Numbers mean visits only where the visit's time carries them too: feature1 to feature12 are twelve covariates."""
-    for pattern in _NUMBERED:
+    for patterns in _NUMBERED:
         families: Families = defaultdict(dict)
         joints = {}
         for heading in headings:
-            if parts := re.fullmatch(pattern, heading, re.IGNORECASE) or re.fullmatch(
-                r"(?P<stem>.+)(?P<joint>[ _.\-])(?P<visit>\d{1,4})(?P<unit>)", heading
-            ):
-                stem = parts["stem"].rstrip(" _.-") + (parts["unit"] or "")
-                families[stem][int(parts["visit"])], joints[stem] = heading, parts["joint"]
+            if parts := next(filter(None, (re.fullmatch(each, heading, re.IGNORECASE) for each in patterns)), None):
+                stem = parts["stem"] + (parts["unit"] or "")
+                families[stem][int(parts["visit"] or -1)] = heading
+                if parts["visit"]:
+                    joints[stem] = parts["joint"]
+        families = {stem: family for stem, family in families.items() if stem in joints or job.like}
         given = names.named(job.asked.time or job.remembered.time, families)
         clock = next(iter(given or names.best([*names.TIME, "visit"], list(families))), None)
-        if clock and (given or len(families[clock]) > 1) and names.stem(clock) != "t":
+        # T1 and T2 are more often scans or stages than times.
+        if clock and (given or len(families[clock]) > (2 if names.stem(clock) == "t" else 1)):
             job.learned["time"] = clock
+            alike = {stem for stem in joints if joints[stem] == joints.get(clock)}
+            _require_times({stem: families[stem] for stem in alike}, families[clock])
             return {
                 stem: family
                 for stem, family in families.items()
                 if family.keys() <= families[clock].keys()
-                and (len(family) > 1 or stem == clock or stem in job.needed or joints[stem] == joints[clock] != "")
+                and (len(family) > 1 or stem == clock or stem in job.needed or (stem in alike and joints[stem]))
             }
     return {}
 
 
-def _timed(headings: list[str]) -> tuple[Families, str | None]:
+def _require_times(families: Families, times: dict[float, str]) -> None:
+    """Were they left as covariates, the results of later visits would be known from the start."""
+    for family in families.values():
+        untimed = [heading for visit, heading in family.items() if visit not in times]
+        if len(untimed) == 1 and len(family) > 2:
+            raise InputError(
+                f'No column gives the time of "{untimed[0]}", as "{next(iter(times.values()))}" does for its visit. '
+                "Add one, or remove the columns of that visit."
+            )
+
+
+def _timed(headings: list[str], job: Job) -> tuple[Families, str | None]:
     """Headings such as bilirubin_baseline and bilirubin_6m carry their own time; also the name of that time."""
     families: Families = defaultdict(dict)
     units = set()
@@ -140,7 +161,7 @@ def _timed(headings: list[str]) -> tuple[Families, str | None]:
             days = float(number) * names.DAYS_IN[names.time_unit(unit)] if unit else 0
             families[parts[1]][days] = heading
             units |= {(parts[1], names.time_unit(unit))} if unit else set()
-    repeated = {stem: family for stem, family in families.items() if len(family) > 1}
+    repeated = {stem: family for stem, family in families.items() if len(family) > 1 or stem in job.needed}
     if not repeated:
         return {}, None
     unit = min((unit for stem, unit in units if stem in repeated), key=names.DAYS_IN.__getitem__, default="days")

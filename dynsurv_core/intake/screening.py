@@ -10,6 +10,7 @@ from dynsurv_core.cohort import CENSORED, Cohort, spans
 from dynsurv_core.intake import names
 from dynsurv_core.intake.dates import holds_dates
 from dynsurv_core.intake.findings import Level
+from dynsurv_core.intake.hindsight import Future, correlation
 from dynsurv_core.intake.job import Job
 
 MOST_CATEGORIES = 200
@@ -22,15 +23,19 @@ _PERSONAL = (
 _FREE_TEXT = "(?:[a-z]+_)?(?:notes?|comments?|remarks?|free_text)"
 _BOOKKEEPING = (
     "redcap_.+|studyid|domain|siteid|[a-z]{2}seq|a?visit_?(?:n|no|nr|num|number|id|name|index)?|row_?(?:no|number|id|"
-    "names?)?|(?:encounter|sample|specimen)_?(?:id|no|number)|paramcd|param|avalu|cnsdtdsc|src(?:dom|var|seq)"
+    "names?)?|event_name|repeat_(?:instrument|instance)|complete|ady|(?:lb|vs|qs|visit)dy|"
+    "(?:encounter|sample|specimen)_?(?:id|no|number)|paramcd|param|avalu|cnsdtdsc|src(?:dom|var|seq)"
 )
 _OUTCOME = "|".join(
     [
-        *names.EVENT,
+        *names.EVENT[:2],
+        names.CENSOR_FLAG,
+        names.UNCLEAR_FLAG,
+        f"(?:time|days|weeks|months|years)_(?:to|until)_(?:{names.CAUSE}|next_.+)",
         *names.EVENT_TIME,
-        f"(?:is_)?(?:{names.DEATH}|alive|survived)(?:_(?:flag|status|yn|cause|reason|place|age))?|dthfl|evntdesc",
+        f"(?:is_)?(?:{names.DEATH}|alive|survived)(?:_(?:flag|status|yn|cause|reason|place|age))?|dthfl|evntdesc|aval",
         f"(?:cause|reason|place|age|year)_(?:of|at|for)_(?:{names.DEATH}|censoring|last_.+)",
-        f"(?:{names.DEATH}|alive|survival)_(?:at_|by_|within_|in_)?\\d+_?[a-z]*",
+        f"(?:{names.DEATH}|alive|survival)_?(?:at_|by_|within_|in_)?\\d+_?[a-z]*",
     ]
 )
 
@@ -61,7 +66,7 @@ def by_heading(column: pd.Series, redcap: bool, job: Job) -> bool:
 
 def by_content(cohort: Cohort, job: Job) -> list[str]:
     """The covariates to leave out for what they hold."""
-    outcome = _Outcome(cohort)
+    outcome, future = _Outcome(cohort), Future(cohort)
     left_out = []
     for covariate in cohort.covariates:
         name, column = covariate.name, cohort.visits[covariate.name]
@@ -73,6 +78,8 @@ def by_content(cohort: Cohort, job: Job) -> list[str]:
             job.leave_out(name, reason)
         elif reason := outcome.given_away(name, first, last, covariate.kind == "numeric"):
             job.leave_out(name, f"it gives away the outcome, since {reason}", Level.SERIOUS)
+        elif covariate.kind != "categorical" and (reason := future.told_by(name)):
+            job.leave_out(name, f"it was not known at the visit, since {reason}", Level.SERIOUS)
         else:
             continue
         left_out.append(name)
@@ -117,6 +124,7 @@ class _Outcome:
     def __init__(self, cohort: Cohort) -> None:
         event = cohort.outcomes["event"]
         self.cohort, self.known = cohort, event.notna().to_numpy()
+        self.lengths = cohort.follow_up, np.log(np.where(cohort.follow_up > 0, cohort.follow_up, np.nan))
         self.groups = {"had an event": event.ne(CENSORED).to_numpy()[self.known]}
         self.groups |= {f'had the outcome "{cause}"': event.eq(cause).to_numpy()[self.known] for cause in cohort.causes}
 
@@ -126,9 +134,9 @@ class _Outcome:
         cohort = self.cohort
         if numeric:
             end = cohort.outcomes["event_time"].to_numpy()
-            if _correlation(first, cohort.follow_up) > 0.98:
+            if max(correlation(first, each) for each in self.lengths) > 0.98:
                 return "it follows the length of follow-up"
-            if _correlation(first, end) > max(0.999, _correlation(first, cohort.entry_times)):
+            if correlation(first, end) > max(0.999, correlation(first, cohort.entry_times)):
                 return "it follows the time of the outcome"
             if np.array_equal(first, cohort.visit_counts) and np.ptp(first) > 2:
                 return "it counts visits that were still to come"
@@ -144,12 +152,7 @@ class _Outcome:
             splits = math.lgamma(len(group) + 1) - math.lgamma(total + 1) - math.lgamma(len(group) - total + 1)
             if rarer and mistakes <= 0.03 * rarer and (namesake or splits - len(sizes) * math.log(2) > 10):
                 return f"it tells who {what}"
+            # Smoking status has patients of both kinds under each value, unlike the outcome in other words.
+            if rarer and names.means(name, "status") and mistakes <= 0.3 * rarer:
+                return f"it largely tells who {what}"
         return None
-
-
-def _correlation(one: np.ndarray, other: np.ndarray) -> float:
-    both = ~np.isnan(one + other)
-    one, other = one[both], other[both]
-    if len(one) < 10 or np.ptp(one) < 1e-100 or np.ptp(other) < 1e-100:
-        return 0
-    return abs(np.corrcoef(one, other)[0, 1])

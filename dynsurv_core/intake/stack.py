@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from dynsurv_core.description import Covariate
 from dynsurv_core.errors import InputError
 from dynsurv_core.intake import names
 from dynsurv_core.intake.dates import holds_dates
@@ -11,7 +12,7 @@ from dynsurv_core.intake.limits import check_shape
 from dynsurv_core.intake.patients import ID, require_named
 from dynsurv_core.intake.reshape import TIME, gather_visits, result_columns, spread_results
 from dynsurv_core.intake.sources import table_name
-from dynsurv_core.intake.text import plain
+from dynsurv_core.intake.text import plain, words
 
 FOLLOW_UP = " follow-up"
 """A column that is called "time" but holds the time of the outcome, as in R's `survival` package."""
@@ -25,9 +26,10 @@ def stack(tables: list[pd.DataFrame], job: Job) -> pd.DataFrame:
     _require_overlap(tables, job)
     parts, times, unmeasured = [], [], False
     for table in tables:
+        timeless = _of_patients(table, [other for other in tables if other is not table], job)
         table = _with_follow_up(table, job)
         results = result_columns(table.drop(columns=names.named(job.asked.time, table)), job)
-        if time := _time_column(table, job, alone=len(tables) == 1, results=bool(results)):
+        if not timeless and (time := _time_column(table, job, alone=len(tables) == 1, results=bool(results))):
             times.append(time)
             table = table.rename(columns={time: TIME})
         if results:
@@ -38,15 +40,54 @@ def stack(tables: list[pd.DataFrame], job: Job) -> pd.DataFrame:
     job.learned["time"] = ",".join(dict.fromkeys(times)) or None
     table = _concatenated(parts) if len(parts) > 1 else parts[0]
     # Where each result has a row, a test that was never done has no row and so no column.
-    absent = [name for name in job.needed if name not in table] if unmeasured else []
+    absent = [name for name in job.needed if name not in table and _measured(name, job)] if unmeasured else []
     return table.reindex(columns=[*table, *absent]) if len(absent) < len(job.needed) else table
 
 
+def _measured(name: str, job: Job) -> bool:
+    """Unlike sex, which comes from a file of patients that may have been forgotten."""
+    trained = job.like.training.covariates[name] if job.like else None
+    return bool(trained and (trained.changing or trained.blank_share))
+
+
 def _as_needed(table: pd.DataFrame, job: Job) -> pd.DataFrame:
-    """Spell the headings as the model does."""
+    """Spell the headings as the model does, and remember the units that they gave."""
     others = [heading for heading in table if heading not in job.needed]
     alike = {name: names.named(name, others) for name in job.needed if name not in table}
-    return table.rename(columns={found[0]: name for name, found in alike.items() if len(found) == 1})
+    spelt = {found[0]: name for name, found in alike.items() if len(found) == 1}
+    for heading, name in spelt.items():
+        if unit := Covariate.named(heading, "numeric").unit or job.units.get(heading):
+            job.units[name] = unit
+    return table.rename(columns=spelt)
+
+
+def _of_patients(table: pd.DataFrame, others: list[pd.DataFrame], job: Job) -> bool:
+    """Whether the dates in a table of outcomes are no visits. One at the last contact would give the outcome away."""
+    headings = list(table)
+    if others and names.best(["cnsr"], headings) and (value := names.first(["aval"], headings)):
+        _read_endpoint(table, value, job)
+        return True
+    if not others or names.named(job.asked.time, table) or names.best(names.TIME[:1], headings):
+        return False
+    theirs = [heading for other in others for heading in other if heading != ID]
+    if set(theirs) & set(headings) or not table[ID].is_unique:
+        return False
+    if job.like and names.named(job.remembered.time, theirs):
+        changing = (job.like.training.covariates[name].changing for name in job.needed if name in table)
+        return not (names.named(job.remembered.time, headings) or any(changing))
+    outcome = names.named(job.asked.event, table) or names.best([*names.EVENT, names.CAUSE], headings)
+    return bool(outcome) and not all(other[ID].is_unique for other in others)
+
+
+def _read_endpoint(table: pd.DataFrame, value: str, job: Job) -> None:
+    """CDISC's table of times to events says in its rows which endpoint each is, and in what unit."""
+    for pattern, what in (("paramcd", "endpoint"), ("avalu", "unit of time")):
+        heading = names.first([pattern], list(table))
+        found = words(table[heading]).cat.categories if heading else []
+        if len(found) > 1:
+            raise InputError(f"{table_name(table, job)} has more than one {what}: {quoted(found)}. Keep one.")
+        if len(found) and pattern == "avalu":
+            job.units[value] = found[0]
 
 
 def _with_follow_up(table: pd.DataFrame, job: Job) -> pd.DataFrame:
@@ -77,7 +118,7 @@ def _time_column(table: pd.DataFrame, job: Job, alone: bool, results: bool) -> s
     if given := names.named(job.learned.get("time") or job.remembered.time, free):
         return given[0]
     single = table[ID].is_unique
-    found = names.best(names.TIME[:3] if single else names.TIME, free)
+    found = names.best(names.TIME[:3] if single and not (alone and job.remembered.time) else names.TIME, free)
     dated = [name for name in free if names.first(names.TIME[:3], [name]) and holds_dates(table[name], name)]
     if found and dated and plain(table[found[0]].head(50)).str.fullmatch(r"\d\d?:\d\d.*").any():
         found = dated  # "time" is the time of day.

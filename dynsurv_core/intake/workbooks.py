@@ -12,6 +12,7 @@ from dynsurv_core.intake import limits
 from dynsurv_core.intake.headings import find_headings, read_units, with_headings
 from dynsurv_core.intake.job import Job
 from dynsurv_core.intake.limits import Allowance
+from dynsurv_core.intake.text import is_missing
 
 STATISTICAL = {".dta": "dta", ".sav": "sav", ".zsav": "sav", ".sas7bdat": "sas7bdat", ".xpt": "xport"}
 _CELL = re.compile(rb"""\sr\s*=\s*["']([A-Za-z]{1,7})(\d{1,10})["']""")
@@ -76,8 +77,24 @@ def read_statistical(name: str, kind: str, content: bytes, job: Job, allowance: 
     limits.check_shape(name, *frame.shape)
     job.labels |= {column: label for column, label in about.column_names_to_labels.items() if label}
     for column, labels in about.variable_value_labels.items():
-        frame[column] = frame[column].map(labels).astype(object).fillna(frame[column])
+        frame[column] = _labelled(frame[column], labels, job)
     return read_frame(name, frame, job)
+
+
+def _labelled(column: pd.Series, labels: dict[float | str, str], job: Job) -> pd.Series:
+    """A scale may label only its ends, such as 0 "none" and 10 "worst", and those are numbers like the rest."""
+    name, text = str(column.name), column.map(labels)
+    plain = column[text.isna()].dropna()
+    if job.like and name in job.needed:
+        trained = job.like.training.covariates[name].percentiles
+        plain = pd.Series([trained[0], trained[100]]) if trained else plain[:0]
+    elif plain.nunique() < 3:
+        plain = plain[:0]
+    if len(plain) and pd.api.types.is_numeric_dtype(column):
+        margin = (plain.max() - plain.min()) / 2
+        floor = plain.min() - margin if plain.min() < 0 else 0
+        text = text.mask(column.between(floor, plain.max() + margin) & ~is_missing(text.astype(str)))
+    return text.astype(object).fillna(column)
 
 
 def read_frame(name: str, frame: pd.DataFrame, job: Job) -> pd.DataFrame:
