@@ -13,6 +13,7 @@ from scipy.special import expit, logit
 from dynsurv_core.card import Card
 from dynsurv_core.cohort import Cohort
 from dynsurv_core.errors import InputError
+from dynsurv_core.estimators.early_peak import EarlyPeak
 from dynsurv_core.estimators.hazards import incidence
 from dynsurv_core.estimators.histories import Column, Histories, learn_columns
 from dynsurv_core.estimators.landmarks import Followed, Landmarks
@@ -99,7 +100,10 @@ class Model(ABC):
             raise InputError("No covariate differs between patients, so there is nothing to learn from. Add one.")
         progress(Step(0, "Preparing the visits"))
         rng = np.random.default_rng(self.settings.seed)
-        model.weights = model._fit(Followed.of(followed, model.histories(followed), model.causes), rng, progress)
+        arrays = Followed.of(followed, model.histories(followed), model.causes)
+        model.weights = model._fit(arrays, rng, progress)
+        if peak := EarlyPeak.fit(arrays.untied(), model._hazards, model.grid, rng):
+            model.weights |= peak.weights
         if not all(np.isfinite(array).all() for array in model.weights.values()):
             raise InputError("Training diverged. Try the default settings, or another method.")
         model.seen = fingerprints(followed, list(model.card.training.covariates))
@@ -113,6 +117,12 @@ class Model(ABC):
     @property
     def grid(self) -> np.ndarray:
         return self.weights["grid"]
+
+    @property
+    def risk_grid(self) -> np.ndarray:
+        """That of `hazards`: the method's own, unless an early peak cuts it finer."""
+        peak = EarlyPeak.among(self.weights)
+        return peak.finer(self.grid) if peak else self.grid
 
     def predict(self, cohort: Cohort, horizons: Horizons) -> np.ndarray:
         """The risk of each cause in (landmark, landmark + horizon]: (patients, causes, horizons)."""
@@ -132,7 +142,7 @@ class Model(ABC):
         horizons, ends = self.check_horizons(horizons), []
         for histories, landmarks in self._landmarks(cohort, every_visit):
             risks, refits = (
-                incidence(self._recalibrated(hazards(histories, landmarks)), self.grid, horizons)
+                incidence(self._adjusted(hazards(histories, landmarks), landmarks), self.risk_grid, horizons)
                 for hazards in (self._hazards, self._resampled_hazards)
             )
             reach = NORMAL_95TH * np.hypot(logit(refits.clip(1e-12, 1 - 1e-6)).std(axis=0, ddof=1), ERROR_OF_FORM)
@@ -140,9 +150,9 @@ class Model(ABC):
         return np.concatenate([np.empty((2, 0, len(self.causes), len(horizons))), *ends], axis=1)
 
     def hazards(self, cohort: Cohort, every_visit: bool = False) -> Iterator[np.ndarray]:
-        """(landmarks, causes, intervals of `grid`), for one batch of patients after another."""
+        """(landmarks, causes, intervals of `risk_grid`), for one batch of patients after another."""
         for histories, landmarks in self._landmarks(cohort, every_visit):
-            yield self._recalibrated(self._hazards(histories, landmarks).astype(float))
+            yield self._adjusted(self._hazards(histories, landmarks).astype(float), landmarks)
 
     def attention(self, cohort: Cohort) -> np.ndarray:
         """The weight that a patient's last visit puts on each visit: (ensemble members, visits).
@@ -202,7 +212,7 @@ class Model(ABC):
 
     def _risks(self, cohort: Cohort, horizons: Horizons, every_visit: bool) -> np.ndarray:
         horizons = self.check_horizons(horizons)
-        risks = [incidence(hazards, self.grid, horizons) for hazards in self.hazards(cohort, every_visit)]
+        risks = [incidence(hazards, self.risk_grid, horizons) for hazards in self.hazards(cohort, every_visit)]
         return np.concatenate([np.empty((0, len(self.causes), len(horizons))), *risks])
 
     def _landmarks(self, cohort: Cohort, every_visit: bool) -> Iterator[tuple[Histories, Landmarks]]:
@@ -211,7 +221,9 @@ class Model(ABC):
             every = Landmarks(np.arange(len(batch.times)), batch.times)
             yield histories, every if every_visit else Landmarks(histories.last, batch.landmarks)
 
-    def _recalibrated(self, hazards: np.ndarray) -> np.ndarray:
+    def _adjusted(self, hazards: np.ndarray, landmarks: Landmarks) -> np.ndarray:
+        if peak := EarlyPeak.among(self.weights):
+            hazards = peak.corrected(hazards, self.grid, landmarks.time)
         for cause, change in enumerate(self.card.recalibration):
             hazards[..., cause, :] = np.exp(change.shift) * hazards[..., cause, :] ** change.slope
         if not np.isfinite(hazards).all():

@@ -9,6 +9,7 @@ from scipy.optimize import minimize
 
 from dynsurv_core.card import Recalibration
 from dynsurv_core.cohort import Cohort
+from dynsurv_core.estimators.early_peak import EarlyPeak
 from dynsurv_core.estimators.hazards import exposure, interval_of
 from dynsurv_core.estimators.model import Model
 from dynsurv_core.evaluation.evaluation import Evaluation
@@ -63,12 +64,14 @@ class _Experience:
     @classmethod
     def of(cls, model: Model, cohort: Cohort, plan: Plan) -> Self:
         pasts, longest = [past for past in plan.pasts(cohort) if len(past)], max(plan.horizons)
+        if EarlyPeak.among(model.weights):  # A slope fitted at later landmarks alone would flatten it.
+            pasts.append(cohort.at(pd.Series(cohort.entry_times, cohort.ids)))
         hazards = np.concatenate([batch for past in pasts for batch in model.hazards(past)])
         outcomes = pd.concat([past.outcomes for past in pasts])
         remaining = outcomes["event_time"].to_numpy() - np.concatenate([past.landmarks for past in pasts])
         had = np.column_stack([outcomes["event"].eq(cause) & (remaining <= longest) for cause in model.causes])
-        ends_in = interval_of(remaining, model.grid)[:, None] == np.arange(len(model.grid))
-        exposed = exposure(np.minimum(remaining, longest), model.grid)
+        ends_in = interval_of(remaining, model.risk_grid)[:, None] == np.arange(len(model.risk_grid))
+        exposed = exposure(np.minimum(remaining, longest), model.risk_grid)
         return cls(model, outcomes.index, hazards, had[:, :, None] & ends_in[:, None], exposed)
 
     def adjusted(self, patients: Cohort, progress: Progress) -> Model:
