@@ -3,7 +3,8 @@
 import pandas as pd
 
 FORMULA_START = r"'*[=+\-@\t\r]"
-"""Text that starts so is written with one more leading apostrophe, which intake takes off again."""
+"""A cell that starts so gets one more leading apostrophe, which intake takes off again. So does what follows a
+semicolon, where the spreadsheets of many countries begin a new cell."""
 
 
 def to_csv(table: pd.DataFrame) -> str:
@@ -16,7 +17,8 @@ def _inert(column: pd.Series) -> pd.Series:
     if pd.api.types.is_numeric_dtype(column):
         return column
     text = column.astype(str)
-    risky = text.str.match(FORMULA_START)
+    risky = text.str.contains(f"(?:^|;){FORMULA_START}")
     if risky.any():
         risky &= ~column.astype(object).map(pd.api.types.is_number).to_numpy(bool)
-    return text.mask(risky, "'" + text)
+        text = text.mask(risky, text.str.replace(f"(^|;)({FORMULA_START})", r"\1'\2", regex=True))
+    return text

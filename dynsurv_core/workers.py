@@ -105,7 +105,7 @@ def cluster(address: str) -> Iterator[Pool]:
         import dask
         import distributed
     except ImportError as error:
-        raise InputError('A scheduler needs Dask. Install it with: pip install "dynsurv[all]"') from error
+        raise InputError('A scheduler needs Dask. In DynSurv\'s folder, run: pip install ".[all]"') from error
 
     def lost(error: BaseException) -> BaseException:
         if not isinstance(error, OSError | CancelledError | distributed.KilledWorker):

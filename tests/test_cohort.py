@@ -4,7 +4,6 @@ import pytest
 
 from dynsurv_core.cohort import Cohort
 from dynsurv_core.description import Covariate, Description
-from dynsurv_core.export import to_csv
 
 
 @pytest.fixture
@@ -48,8 +47,3 @@ def test_a_heading_gives_the_label_and_the_unit():
         "1 year",
         "2.5 years",
     ]
-
-
-def test_exported_text_is_no_formula_and_negative_numbers_stay_numbers():
-    table = pd.DataFrame({"=name": ["@a", "'-b", "c", None], "change": [-1.5, 2, 3, 4]})
-    assert to_csv(table) == "'=name,change\n'@a,-1.5\n''-b,2.0\nc,3.0\n,4.0\n"

@@ -38,7 +38,7 @@ def trimmed(text: pd.Series) -> pd.Series:
     clean = text[odd].str.normalize("NFC").str.replace("[\u200b\ufeff]", "", regex=True)
     clean = clean.str.replace("[\\s\x00-\x1f\x7f\xa0\u202f]+", " ", regex=True).str.strip()
     clean = clean.str.replace(r'^=?"([^"]*)"$', r"\1", regex=True)
-    return text.mask(odd, clean.mask(clean.str.match(f"'{FORMULA_START}"), clean.str[1:]))
+    return text.mask(odd, clean.str.replace(f"(^|;)'({FORMULA_START})", r"\1\2", regex=True))
 
 
 def is_missing(text: pd.Series) -> pd.Series:
