@@ -30,11 +30,15 @@ class _Stop(BaseException):
 
 
 def results(
-    tasks: Sequence[tuple[str, Work[Result]]], progress: Progress, scheduler: str | None = None
+    tasks: Sequence[tuple[str, Work[Result]]],
+    progress: Progress,
+    scheduler: str | None = None,
+    ahead: Callable[[float], float] | None = None,
 ) -> Generator[Result, None, None]:
     """For each stage and its work, the result: in order, and the same wherever it ran.
 
     Without a `scheduler`, tasks run in this process until one shows that what is left is worth sending to workers.
+    Where these tasks are not all of the work, `ahead` gives its seconds from those of one task.
     A task's own tasks run where it does. Closing the generator, or raising from `progress`, stops the rest.
     """
     done, nested, worth = 0, _in_task.get(), workers.seconds_worth_sending()
@@ -44,8 +48,8 @@ def results(
 
     def watch(began: float, step: Step) -> None:
         report(step.fraction)
-        left = len(tasks) - done
-        if not nested and left >= FEWEST_TO_SEND and (time.thread_time() - began) * left > worth:
+        left, spent = len(tasks) - done, time.thread_time() - began
+        if not nested and left >= FEWEST_TO_SEND and (ahead(spent) if ahead else spent * left) > worth:
             raise _Stop
 
     while done < len(tasks) and not scheduler:

@@ -96,6 +96,13 @@ def test_a_search_tries_and_chooses_what_a_serial_one_does(scheduler, small, ser
     assert record.trials == 5
 
 
+def test_a_search_too_short_to_repay_the_workers_starts_none(small, monkeypatch):
+    monkeypatch.setattr(workers, "seconds_worth_sending", lambda: 0.05)
+    monkeypatch.setattr(workers, "processes", None)
+    monkeypatch.setattr("dynsurv_core.evaluation.search.monotonic", lambda: 0)
+    assert search(Searchable, {}, small, 0.04, unwatched, None)[1].trials == 5
+
+
 def test_results_come_in_order_from_other_processes_of_one_thread(scheduler):
     indices, processes, threads = zip(*run(where, 6, scheduler=scheduler), strict=True)
     assert indices == tuple(range(6))

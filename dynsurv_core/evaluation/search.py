@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import closing, suppress
 from functools import partial
 from itertools import product
+from math import prod
 from time import monotonic
 from typing import Any
 
@@ -62,6 +63,10 @@ def search(
             raise _OutOfTime
         progress(Step(spent / seconds, stage))
 
+    def ahead(trial_seconds: float) -> float:
+        untried = 1 + prod(map(len, space.values())) - len(errors)
+        return min(trial_seconds * untried, seconds - (monotonic() - start))
+
     def settings_of(choice: Choice) -> dict[str, Any]:
         return given | {name: values[index] for (name, values), index in zip(space.items(), choice, strict=False)}
 
@@ -70,7 +75,7 @@ def search(
     with suppress(_OutOfTime):
         for choices in _rounds(space, seed, errors):
             tasks = [("", partial(_error, method, settings_of(each), blank, splits)) for each in choices]
-            with closing(results(tasks, watch, scheduler)) as outcomes:
+            with closing(results(tasks, watch, scheduler, ahead)) as outcomes:
                 for choice, found in zip(choices, outcomes, strict=True):
                     if isinstance(found, str):
                         if default is None:
