@@ -14,7 +14,8 @@ def fingerprints(cohort: Cohort, covariates: list[str]) -> np.ndarray:
     The second kind finds a patient who comes back under a new pseudonym.
     """
     visits, first_visits = _hashes(cohort, covariates)
-    telling = len(np.unique(first_visits)) >= DISTINCT_SHARE * len(cohort)
+    first_visits = first_visits[first_visits != 0]  # One with no values at all would match any other such.
+    telling = len(np.unique(first_visits)) >= DISTINCT_SHARE * len(first_visits)
     return np.unique(np.append(visits, first_visits) if telling else visits)
 
 

@@ -18,7 +18,7 @@ class CovariateProfile(Record):
     percentiles: dict[int, float]
     """Over all visits, at `PERCENTS`. Empty for a categorical covariate and for one never measured."""
     levels: tuple[str, ...]
-    """The categories that occur, the commonest first."""
+    """The categories that occur, the commonest first. One patient's own could name them, and is left out."""
 
 
 class Profile(Record):
@@ -59,13 +59,20 @@ def _profile(column: pd.Series, patient: np.ndarray) -> CovariateProfile:
     categorical = isinstance(column.dtype, pd.CategoricalDtype)
     known = column.notna().to_numpy()
     values = (column.cat.codes if categorical else column).to_numpy()[known]
-    counts = column.value_counts().loc[lambda count: count > 0] if categorical else {}
     return CovariateProfile(
         changing=bool(((np.diff(values) != 0) & (np.diff(patient[known]) == 0)).any()),
         blank_share=1 - known.mean(),
         percentiles={} if categorical else _percentiles(values),
-        levels=tuple(sorted(counts.keys(), key=lambda level: (-counts[level], level))),
+        levels=_levels(column.cat.categories, values, patient[known]) if categorical else (),
     )
+
+
+def _levels(categories: pd.Index, codes: np.ndarray, patient: np.ndarray) -> tuple[str, ...]:
+    holder = np.zeros(len(categories), int)
+    holder[codes] = patient
+    shared = np.unique(codes[patient != holder[codes]])
+    counts = dict(zip(categories[shared], np.bincount(codes)[shared], strict=True))
+    return tuple(sorted(counts, key=lambda level: (-counts[level], level)))
 
 
 def _percentiles(values: np.ndarray) -> dict[int, float]:

@@ -28,7 +28,7 @@ def test_one_typing_error_does_not_flatten_the_other_values():
 
 def test_a_constant_gives_no_input_and_two_categories_give_one():
     assert learned([3.0] * 9)[0] == ()
-    assert [column.level for column in learned(["f", "f", "m"])[0]] == ["m"]
+    assert [column.level for column in learned(["f", "f", "f", "m", "m"])[0]] == ["m"]
 
 
 def test_summaries_worked_by_hand_skip_blanks_and_stay_within_the_patient():
