@@ -60,9 +60,17 @@ def read_clock(table: pd.DataFrame, outcome_times: list[str], job: Job) -> Clock
         origins = pd.to_datetime((zero.groupby(table[ID].array).first() * 86400).round(), unit="s")
         origins.index = origins.index.astype(str)
         if numbers and TIME in dated:
+            _require_one_origin(table, zero, str(columns[next(iter(numbers))].name), job)
             job.caution(f'"{columns[next(iter(numbers))].name}" is no date, and was read as the {title.lower()}.')
     elif job.asked.origin:
         raise InputError("An origin needs visits with dates, but these times are numbers. Leave --origin out.")
+    ends = np.fmax.reduce([np.fmax.reduce(times[name]) for name in numbers if name != TIME] or [np.nan])
+    if TIME in numbers and not (stated or job.like) and 0 < np.fmax.reduce(times[TIME]) < 0.1 * ends:
+        job.caution(
+            f"The visits stop at {np.fmax.reduce(times[TIME]):.4g} but the outcomes run to {ends:.4g}. If their units "
+            'differ, put each in its heading, as in "time (years)".',
+            serious=True,
+        )
     if TIME in numbers and trained != UNKNOWN_UNIT and not (asked or own):
         job.note(f"The file names no unit of time, so its times were read as the model's: {trained}.")
     if TIME not in times:
@@ -145,6 +153,23 @@ def _dates(
         job.caution(f'"{origin}" is empty for {examples(ids[zero.isna()])}, whose visits therefore have no time.')
     job.learned["origin"] = origin
     return days, zero, "Age" if birth else f"Time since {(names.timed_subject(origin) or origin).replace('_', ' ')}"
+
+
+def _require_one_origin(table: pd.DataFrame, first_visits: pd.Series, heading: str, job: Job) -> None:
+    """A length of follow-up may count from a date of enrolment or diagnosis as well as from the first visit."""
+    if job.like or job.asked.origin:
+        return
+    entries = {
+        each: table[each] for each in names.best([names.ENTRY], job.free(table)) if holds_dates(table[each], each)
+    }
+    days = read_dates(entries, job, time_of_day=False)
+    if earlier := [each for each in entries if (first_visits - days[each]).median() > 1]:
+        raise Ambiguity(
+            f'Does "{heading}" count from "{earlier[0]}" or from the first visit?',
+            "origin",
+            [*earlier, job.learned["time"]],
+            f'Say which with --origin "{earlier[0]}" or --origin "{job.learned["time"]}".',
+        )
 
 
 def _starts_before_visits(job: Job) -> bool:

@@ -156,6 +156,12 @@ def _order(name: str, parts: pd.DataFrame, text: pd.Series) -> str | None:
             f'The dates in "{name}", such as {text[last.idxmax()]}, seem to begin with a year of two digits. '
             "Write them like 2020-12-31."
         )
+    converted, left = parts["a"][~parts["either"]].dropna(), parts.loc[parts["either"], ["a", "b"]].max(axis=1)
+    if min(len(converted), len(left)) >= 10 and converted.max() <= 12 < left.min():
+        raise InputError(
+            f'In "{name}", only the dates up to the 12th of a month were rewritten ({text[converted.index[0]]}, but '
+            f"{text[left.index[0]]}), so a spreadsheet has likely swapped their day and month. Export them again."
+        )
     day_first, month_first = (parts["either"] & parts[part].between(13, 31) for part in "ab")
     if (day_first & ~month_first).any() and (month_first & ~day_first).any():
         raise InputError(

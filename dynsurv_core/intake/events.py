@@ -18,7 +18,8 @@ MOST_CAUSES = 30
 _UNCLEAR = f"{names.UNCLEAR_FLAG}|vital_?status"
 """Some cancer registries write 0 for the dead, and others for the living."""
 _NO_EVENT = (
-    r"(?:\d_)?(?:(?:right_|administratively_)?cens(?:or(?:ed|ing)?)?(?:_.*)?|(?:still_)?alive(?:_(?:at|and|on).*)?|"
+    r"(?:\d_)?(?:(?:right_|administratively_)?cens(?:or(?:ed|ing)?)?(?:_.*)?|(?:still_)?alive(?:_(?:at|and|on|no|without).*)?|"
+    f"no_{names.DEATH}|not_dead|"
     "living|survived|survivor|none|no_event|event_free|lost(?:_to_.*)?|ltfu|withdrawn|withdrew(?:_consent)?|"
     "end_of_(?:study|follow_?up)|study_end|ongoing|(?:still_)?in_follow_?up|moved(?:_away)?|emigrated)"
 )

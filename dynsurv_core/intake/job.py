@@ -35,6 +35,11 @@ class Job:
     def needed(self) -> list[str]:
         return [each.name for each in self.like.description.covariates] if self.like else []
 
+    @property
+    def changing(self) -> list[str]:
+        """Those of `needed` that changed from visit to visit in training."""
+        return [name for name, each in self.like.training.covariates.items() if each.changing] if self.like else []
+
     def keeps(self, column: str) -> bool:
         return any(named(name, [column]) for name in (*self.asked.keep, *self.remembered.keep))
 

@@ -39,7 +39,8 @@ TIME = (
     f"|(?:time|{_UNIT})_(?:since|from)_(?:baseline|entry|enrol+ment|randomi[sz]ation|first_visit)",
     _UNIT,
 )
-ENTRY = f"(?:{_WHEN}_(?:of_)?)?(?:entry|enrol+ment|baseline|index|inclusion|start|diagnosis|admission)(?:_{_WHEN})?"
+ENTRY = f"(?:{_WHEN}_(?:of_)?)?(?:entry|enrol+ment|baseline|index|inclusion|start|diagnosis|admission)(?:_?{_WHEN})?"
+START = "start_?(?:date|dt)|entry|begin"
 STOP = "t_?stop|stop|stop_(?:time|date)|t_?end"
 LAST_CONTACT = (
     f"(?:{_WHEN}_(?:of_)?)?(?:last_?(?:contact|seen|{_FOLLOW_UP}|(?:known_)?alive|visit|news)|censor(?:ing|ed)?)"
@@ -47,7 +48,7 @@ LAST_CONTACT = (
 )
 EVENT_TIME = (
     f"event_?{_WHEN}|{_WHEN}_(?:of|to)_event|{_UNIT}_to_event|{STOP}",
-    f"(?:end|exit|outcome|status|endpoint)_?{_WHEN}|{_WHEN}_(?:of_)?(?:end|exit|outcome)|end|tte|"
+    f"(?:end|exit|outcome|status|endpoint)_?{_WHEN}|{_WHEN}_(?:of_)?(?:end|exit|outcome)|end|exit|tte|"
     f"end_of_{_FOLLOW_UP}(?:_{_WHEN})?|{_FOLLOW_UP}_end(?:_{_WHEN})?|age_at_(?:event|exit|end|outcome)|"
     f"(?:event|exit|end)_age|(?:event|outcome|exit|end)_{_UNIT}",
     f"(?:total_)?(?:{_FOLLOW_UP}|survival|surv|os)_?(?:time|length|duration)?|ftime|{_UNIT}_(?:of_)?{_FOLLOW_UP}",

@@ -1,6 +1,5 @@
 """A patient's outcome from many rows. Each has `patient` (a position in the ids), `row`, `time`, `end` and `event`."""
 
-import numpy as np
 import pandas as pd
 
 from dynsurv_core.cohort import CENSORED
@@ -20,7 +19,14 @@ def settled(rows: pd.DataFrame, ids: pd.Index, columns: OutcomeColumns, headings
         return _status_at_each_visit(rows, ids, str(columns.event), headings, job)
     if _intervals(rows, columns.end):
         job.note(f'Each row is an interval that stops at "{columns.end}"; its start is the time of the visit.')
-        return _first_event(rows, ids, job)
+        said = rows.dropna(subset="event")
+        if (
+            not (_happened(said) & said.duplicated("patient")).any()
+            or said.groupby("patient")["event"].nunique().max() > 1
+        ):
+            return _first_event(rows, ids, job)
+        # Every interval repeats how the last one ended.
+        return pd.DataFrame({"event": one_event(rows, ids, job), "event_time": rows.groupby("patient")["end"].max()})
     return pd.DataFrame({"event": one_event(rows, ids, job), "event_time": one_end(rows, ids, columns.end, job)})
 
 
@@ -56,7 +62,7 @@ def _intervals(rows: pd.DataFrame, heading: str) -> bool:
         return False
     timed = timed.drop_duplicates(["patient", "time", "end"]).sort_values(["patient", "time"])
     following = timed["time"].shift(-1).where(timed["patient"].diff(-1) == 0)
-    meet = np.isclose(timed["end"], following).sum()
+    meet = ((following - timed["end"]) / (following - timed["time"])).between(-1e-4, 0.05).sum()
     return names.means(heading, names.STOP) or bool(meet > 0.8 * following.count())
 
 

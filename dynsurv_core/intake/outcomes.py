@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from dynsurv_core.cohort import CENSORED
+from dynsurv_core.errors import InputError
 from dynsurv_core.intake import names
 from dynsurv_core.intake.clock import Clock
 from dynsurv_core.intake.events import NOBODY, as_trained, read_events
@@ -28,7 +29,16 @@ def read_outcomes(table: pd.DataFrame, columns: OutcomeColumns, clock: Clock, jo
     else:
         outcomes = pd.DataFrame({"event_time": [], "event": []})
     outcomes = outcomes.reindex(range(len(ids))).set_axis(ids).astype({"event_time": float, "event": str})
+    censored = outcomes["event"] == CENSORED
+    if censored.any() and outcomes["event_time"][censored].isna().all() and outcomes["event_time"].notna().any():
+        outcomes.loc[censored, "event_time"] = last_visits(rows, job).reindex(range(len(ids))).set_axis(ids)
     unknown = outcomes.isna().any(axis=1)
+    if not (job.like or job.asked.censored or censored.any()) and max(4, 0.1 * len(ids)) < unknown.sum() < len(ids):
+        raise InputError(
+            f"Only patients with an event have an outcome, unlike {counted(unknown.sum(), 'other')} "
+            f"({examples(ids[unknown])}). Learning from them alone would overstate every risk. Give the others "
+            f'the outcome "{CENSORED}" and the time of their last contact.'
+        )
     if columns.all and unknown.any():
         job.caution(
             f"The outcome or its time is missing for {counted(unknown.sum(), 'patient')} ({examples(ids[unknown])}). "
@@ -98,12 +108,27 @@ def _from_cause_columns(
         return settled(rows, ids, OutcomeColumns(",".join(marks), end=columns.end), list(table), job)
 
     end = one_end(rows, ids, columns.end, job) if columns.end else pd.Series(np.nan, range(len(ids)))
+    entry = rows["time"].groupby(rows["patient"]).min()
     when, happened, known = pd.DataFrame(), pd.DataFrame(), pd.Series(False, end.index)
     for title, cause in zip(titles, columns.causes, strict=True):
         own = one_end(rows.assign(end=clock.times[cause.time]), ids, cause.time, job) if cause.time else end
         flag = pd.Series(marks[cause.flag]).groupby(rows["patient"]).max() if cause.flag else None
-        when[title], happened[title] = own, own.notna() if flag is None else flag == 1
+        had = own.notna() if flag is None else flag == 1
+        if had.any() and (own <= entry)[had].mean() > 0.9 and _may_be_history(title, titles, job):
+            job.caution(f'"{cause.time}" precedes the visits, so it was read as history and not as an outcome.')
+            continue
+        when[title], happened[title] = own, had
         known |= True if flag is None or not (flag == 0).any() else flag.notna()
+    if when.empty:
+        return pd.DataFrame({"event_time": [], "event": []})
+    # A death may well follow the last contact, but after a set end of follow-up the others were no longer watched.
+    late = happened & when.gt(end, axis=0)
+    if 0 < late.sum(axis=None) < happened.sum(axis=None) / 2 and not names.means(str(columns.end), names.LAST_CONTACT):
+        job.caution(
+            f'{counted(late.sum(axis=None), "event")} after "{columns.end}" did not count '
+            f"({examples(ids[late.any(axis=1)])})."
+        )
+        happened, when = happened & ~late, when.mask(late)
     event_times, anything = when.where(happened), happened.any(axis=1)
     first = event_times.min(axis=1).mask((happened & when.isna()).any(axis=1))
     if (tied := event_times.eq(first, axis=0).sum(axis=1) > 1).any():
@@ -117,3 +142,11 @@ def _from_cause_columns(
         censoring = censoring.fillna(last_visits(rows, job))
     event = event_times.fillna(np.inf).idxmin(axis=1).where(anything, CENSORED).where(known | anything)
     return pd.DataFrame({"event_time": first.where(anything, censoring), "event": event})
+
+
+def _may_be_history(cause: str, causes: pd.Series, job: Job) -> bool:
+    """In a registry of transplants, the date of the transplant is where follow-up starts."""
+    if job.like:
+        return cause not in job.like.training.events
+    deaths = [each for each in causes if names.means(each, names.DEATH)]
+    return bool(deaths) and cause not in deaths and not job.asked.event

@@ -17,7 +17,7 @@ from dynsurv_core.intake.text import distinct, plain, spellings, spread, tally, 
 
 TIME = " time"
 _ABOUT_A_RESULT = (
-    "(?:result_|test_)?(?:status|flag|comments?)|abnormal(?:_flag)?|(?:ref|reference|normal)_.+|range|.*(?:loinc|_code)|"
+    "(?:result_|test_)?(?:status|flag|comments?)|abnormal(?:_flag)?|(?:ref|reference|normal)_.+|range|comparator|operator|.*(?:loinc|_code)|"
     "(?:lb|vs|qs)(?!dtc|dy)[a-z]{3,6}|param[a-z]*|aval[cu]|base|chg|pchg|ablfl|anl\\d+fl|[ab]nr(?:ind|lo|hi)|dtype"
 )
 _VISIT = "(?:v|t|w|visit|wave|fu|fup|follow[ _-]?up|exam|round|tp)[ _]?"
@@ -45,6 +45,27 @@ def result_columns(table: pd.DataFrame, job: Job) -> tuple[str, str] | None:
     if not (test and result) or names.first([names.CENSOR_FLAG], free):
         return None
     return None if words(table[test]).cat.categories.str.fullmatch(r"-?\d*[.,]\d+").any() else (test, result)
+
+
+def unnamed_result_columns(table: pd.DataFrame, job: Job) -> tuple[str, str] | None:
+    """The same under any headings: of the columns that differ within a visit, one holds names and one numbers."""
+    rows = table[table[ID].isin(table[ID].iloc[:: max(len(table) // 30, 1)])].head(5000)
+    free = [heading for heading in job.free(table) if not heading.startswith(" ")]
+    if job.like and not set(job.changing) & set(table):
+        roles = ",".join(filter(None, [job.remembered.event, job.remembered.event_time, job.remembered.origin]))
+        cells = {each: words(rows[each]) for each in free if each not in names.named(roles, free)}
+        needed = set(map(names.key, job.needed))
+        tests = [each for each in cells if needed & set(map(names.key, cells[each].cat.categories))]
+    elif rows.duplicated([ID, TIME]).mean() > 0.3:
+        visit = rows.groupby([ID, TIME], dropna=False).ngroup()
+        cells = {each: words(rows[each]) for each in free if (rows[each].groupby(visit).nunique() > 1).mean() > 0.2}
+        tests = [each for each in cells if cells[each].str.match(r"[^\W\d]").eq(True).mean() > 0.9]
+        tests = [each for each in tests if rows.duplicated([ID, TIME, each]).mean() < 0.05]
+        tests = [each for each in tests if 3 * cells[each].nunique() <= len(rows)]
+    else:
+        return None
+    results = [each for each in cells if cells[each].str.fullmatch(r"[-<> ]*[\d.,]+").eq(True).mean() > 0.5]
+    return (tests[0], results[0]) if tests and len(results) == 1 else None
 
 
 def spread_results(table: pd.DataFrame, test: str, result: str, job: Job) -> pd.DataFrame:

@@ -10,7 +10,7 @@ from dynsurv_core.intake.findings import Ambiguity, quoted
 from dynsurv_core.intake.job import Job
 from dynsurv_core.intake.limits import check_shape
 from dynsurv_core.intake.patients import ID, require_named
-from dynsurv_core.intake.reshape import TIME, gather_visits, result_columns, spread_results
+from dynsurv_core.intake.reshape import TIME, gather_visits, result_columns, spread_results, unnamed_result_columns
 from dynsurv_core.intake.sources import table_name
 from dynsurv_core.intake.text import plain, words
 
@@ -32,6 +32,7 @@ def stack(tables: list[pd.DataFrame], job: Job) -> pd.DataFrame:
         if not timeless and (time := _time_column(table, job, alone=len(tables) == 1, results=bool(results))):
             times.append(time)
             table = table.rename(columns={time: TIME})
+            results = results or unnamed_result_columns(table, job)
         if results:
             table, unmeasured = _as_needed(spread_results(table, *results, job), job), True
         parts.append(table)
@@ -72,9 +73,8 @@ def _of_patients(table: pd.DataFrame, others: list[pd.DataFrame], job: Job) -> b
     theirs = [heading for other in others for heading in other if heading != ID]
     if set(theirs) & set(headings) or not table[ID].is_unique:
         return False
-    if job.like and names.named(job.remembered.time, theirs):
-        changing = (job.like.training.covariates[name].changing for name in job.needed if name in table)
-        return not (names.named(job.remembered.time, headings) or any(changing))
+    if names.named(job.remembered.time, theirs):
+        return not (names.named(job.remembered.time, headings) or set(job.changing) & set(headings))
     outcome = names.named(job.asked.event, table) or names.best([*names.EVENT, names.CAUSE], headings)
     return bool(outcome) and not all(other[ID].is_unique for other in others)
 
@@ -124,6 +124,8 @@ def _time_column(table: pd.DataFrame, job: Job, alone: bool, results: bool) -> s
         found = dated  # "time" is the time of day.
     if not found and alone and single:
         found = [name for name in names.best([names.ENTRY], free) if holds_dates(table[name], name)]
+    if not found and not single:
+        found = [name for name in names.best([names.START], free) if not _one_a_patient(table, [name])]
     if not found and names.best(["age_at_(?:event|exit|end|outcome)|(?:event|exit|end)_age"], free):
         found = names.best(["age_at_visit|visit_age", "age"], free) if alone or not single else []
     if len(found) == 1:

@@ -59,6 +59,11 @@ class Visits:
                 f"{counted(len(repeats), 'row')} shared a patient and a time with another, and merged into its visit "
                 f"({examples(ids[self.row_patient[repeats]])})."
             )
+        if self.disputed.mean() > 0.5 and not self.job.learned["time"]:
+            raise InputError(
+                f"Most patients have several values of {quoted(self.disputed_columns)}, and no column says when each "
+                "was measured. Add the time or date of each visit."
+            )
         if self.disputed.any():
             self.job.caution(
                 f"Rows of one visit disagree on {quoted(self.disputed_columns)} at "

@@ -7,7 +7,7 @@ import pytest
 from dynsurv_core.errors import InputError
 from dynsurv_core.intake import Ambiguity, Level, ScaleMismatch, Upload, read
 from tests.intake.forms import LAST, PATIENTS, TIDY, VISITS, assert_reads_as, card_of, csv, dated, dates, load, said
-from tests.intake.test_shapes import FLAGS, HAPPENED, wide
+from tests.intake.test_shapes import FLAGS, HAPPENED, STOP, wide
 
 NO_EVENT = TIDY.drop(columns="event")
 DATED = dated()
@@ -17,6 +17,8 @@ ADTTE = PATIENTS.set_axis(["USUBJID", "AVAL", "EVNTDESC", "sex"], axis=1).assign
     CNSR=1 - HAPPENED, ADT=DATED["end_date"], AVAL=PATIENTS["event_time"] / 7, AVALU="WEEKS"
 )
 ADLB = VISITS.set_axis(["USUBJID", "ADY", "bilirubin", "phosphatase"], axis=1)
+RESULTS = VISITS.melt(["id", "time"], var_name="Messung", value_name="Wert").dropna()
+SWAPPED = [f"{day}/03/2020" if day > 12 else f"2020-{day:02}-03" for day in range(1, 25)]
 FORMS = {
     "a flag with its cause beside it": [NO_EVENT.assign(status=HAPPENED * 1, cause=TIDY["event"][HAPPENED])],
     "a flag with a flag a cause": [NO_EVENT.assign(event=HAPPENED * 1, **FLAGS)],
@@ -37,6 +39,17 @@ FORMS = {
     "numbered follow-ups": [wide("{}_fu{}").rename(columns=lambda name: name.replace("fu1", "baseline"))],
     "numbers in brackets": [wide("{} ({})")],
     "numbers in front": [wide("{1}_{0}")],
+    "results under any headings": [PATIENTS, RESULTS],
+    "intervals that repeat the outcome": [TIDY.drop(columns="event_time").assign(tstop=STOP)],
+    "a relapse before the visits": [
+        DATED.drop(columns="event").assign(
+            relapse_date="2001-01-01", **{f"{name}_date": DATED["end_date"][each == 1] for name, each in FLAGS.items()}
+        )
+    ],
+    "a death after the end of follow-up": [
+        NO_EVENT.assign(death_time=TIDY["id"].map({"1": 400, "2": 6000}), transplant_time=TIDY["id"].map({"3": 1505}))
+    ],
+    "alive in other words": [TIDY.assign(event=TIDY["event"].mask(TIDY["id"] == "2", "alive without event"))],
     "a code of sevens": [TIDY.assign(phosphatase=TIDY["phosphatase"].fillna(-7777))],
 }
 
@@ -62,6 +75,7 @@ def test_a_flag_of_being_alive_marks_the_censored():
         (NO_EVENT.assign(vital_status=1 - HAPPENED), "censored"),
         (TIDY.replace({"death": "0", "transplant": "2"}), "censored"),
         (VISITS.assign(event=TIDY["event"][LAST], ende=TIDY["event_time"][LAST]), "event_time"),
+        (DATED.drop(columns="end_date").assign(followup_days=9000, diagnosis_date="2001-01-01"), "origin"),
     ],
 )
 def test_an_unclear_outcome_is_asked_about(table, field):
@@ -76,6 +90,12 @@ def test_an_unclear_outcome_is_asked_about(table, field):
         ([wide("{}_{}").drop(columns="time_1")], 'No column gives the time of "(bilirubin|phosphatase)_1"'),
         ([ADTTE.assign(PARAMCD=["OS", "OS", "PFS", "PFS"]), ADLB], "more than one endpoint"),
         (["id,date,x\n1,04-03-02,1\n1,05-06-30,2\n"], "a year of two digits"),
+        ([pd.DataFrame({"id": 1, "date": SWAPPED})], "swapped their day and month"),
+        (["id,x\n1,5\n2,6\n", "id,x\n1,7\n2,8\n"], "no column says when"),
+        (
+            ["id,time,event,event_time\n1,0,death,2\n" + "".join(f"{n},0,,\n" for n in range(2, 7))],
+            "Only patients with",
+        ),
     ],
 )
 def test_a_file_without_one_reading_is_refused(tables, message):
@@ -115,6 +135,22 @@ def test_columns_made_from_later_visits_are_left_out(liver):
 
 def test_results_of_successive_visits_without_times_are_reported():
     assert "successive visits" in said(load("id,x_1,x_2,x_3\n1,5,6,7\n2,4,3,\n3,8,,\n"))
+
+
+def test_the_censored_without_a_time_end_at_their_last_visit():
+    outcomes = load(TIDY.assign(event_time=TIDY["event_time"][HAPPENED])).cohort.outcomes
+    assert outcomes["event_time"].tolist() == [400, 365, 1505, 176]
+
+
+def test_visits_in_years_beside_outcomes_in_days_are_reported():
+    assert "Serious: The visits stop at 1 but the outcomes run to 5169" in said(
+        load(TIDY.assign(time=TIDY["time"] / 365))
+    )
+
+
+def test_one_result_of_a_new_patient_is_found_under_any_headings():
+    cohort = load(PATIENTS[:1], RESULTS[:1], like=card_of(load(PATIENTS, RESULTS).cohort)).cohort
+    assert cohort.visits["bilirubin"].tolist() == [14.5]
 
 
 def test_a_new_patient_keeps_the_decimal_comma_of_training():
