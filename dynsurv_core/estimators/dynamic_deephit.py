@@ -87,7 +87,7 @@ class DynamicDeepHit(RecurrentModel):
         steps = steps_for(settings, len(followed), 20, 160, 1500)
         count = min(steps * settings.batch_size, MOST_LANDMARKS)
         episodes = followed.draw(count, rng) if settings.landmarks == "drawn" else followed.at_last_visits()
-        edges = _edges(episodes, settings.intervals, np.count_nonzero(followed.cause))
+        edges = _edges(episodes, settings.intervals, sum(self.card.training.events.values()))
         self.weights = {"grid": edges[:-1], "ends": edges[1:]}
         network, draws = self._untrained(rng), batches(episodes, settings.batch_size, rng)
         network.output.bias.data[:] = self._starting_outputs(episodes)

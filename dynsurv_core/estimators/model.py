@@ -142,7 +142,7 @@ class Model(ABC):
         horizons, ends = self.check_horizons(horizons), []
         for histories, landmarks in self._landmarks(cohort, every_visit):
             risks, refits = (
-                incidence(self._adjusted(hazards(histories, landmarks), landmarks), self.risk_grid, horizons)
+                incidence(self._adjusted(hazards(histories, landmarks), histories, landmarks), self.risk_grid, horizons)
                 for hazards in (self._hazards, self._resampled_hazards)
             )
             reach = NORMAL_95TH * np.hypot(logit(refits.clip(1e-12, 1 - 1e-6)).std(axis=0, ddof=1), ERROR_OF_FORM)
@@ -152,7 +152,7 @@ class Model(ABC):
     def hazards(self, cohort: Cohort, every_visit: bool = False) -> Iterator[np.ndarray]:
         """(landmarks, causes, intervals of `risk_grid`), for one batch of patients after another."""
         for histories, landmarks in self._landmarks(cohort, every_visit):
-            yield self._adjusted(self._hazards(histories, landmarks).astype(float), landmarks)
+            yield self._adjusted(self._hazards(histories, landmarks).astype(float), histories, landmarks)
 
     def attention(self, cohort: Cohort) -> np.ndarray:
         """The weight that a patient's last visit puts on each visit: (ensemble members, visits).
@@ -221,9 +221,9 @@ class Model(ABC):
             every = Landmarks(np.arange(len(batch.times)), batch.times)
             yield histories, every if every_visit else Landmarks(histories.last, batch.landmarks)
 
-    def _adjusted(self, hazards: np.ndarray, landmarks: Landmarks) -> np.ndarray:
+    def _adjusted(self, hazards: np.ndarray, histories: Histories, landmarks: Landmarks) -> np.ndarray:
         if peak := EarlyPeak.among(self.weights):
-            hazards = peak.corrected(hazards, self.grid, landmarks.time)
+            hazards = peak.corrected(hazards, self.grid, peak.clock(histories, landmarks))
         for cause, change in enumerate(self.card.recalibration):
             hazards[..., cause, :] = np.exp(change.shift) * hazards[..., cause, :] ** change.slope
         if not np.isfinite(hazards).all():
