@@ -161,7 +161,7 @@ def _unfamiliar(
 ) -> Iterator[Caution]:
     trained, label, known = model.card.training.covariates[covariate.name], covariate.label, column.notna().to_numpy()
     if trained.levels:
-        sentence = f"{label} has a category that training never saw, which counts as not measured."
+        sentence = f"{label} has a category that the model does not know, which counts as not measured."
         yield Caution(UNSEEN, sentence, _latest(known & ~column.isin(trained.levels).to_numpy())[rows] >= first)
     elif trained.percentiles and known.any():
         ends = [(each.low, each.high) for each in model.columns if each.covariate == covariate.name]

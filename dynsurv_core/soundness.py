@@ -125,7 +125,8 @@ def _try(model: Model) -> None:
     first, second, landmark = training.visit_times[50] + np.array([0, 0.1, 0.2]) * training.follow_up[50]
     patient = Cohort.from_tidy(pd.DataFrame({"id": "trial", "time": [first, second], **usual})).at(landmark)
     horizons = [training.longest_follow_up]
-    getattr(model, "network", None)  # Some predictions pass the network by, but attention needs it.
+    if model.has_attention:  # Some predictions pass the network by, but attention needs it.
+        model.attention(patient)
     risks, interval = model.predict(patient, horizons), model.interval(patient, horizons)
     _require(risks.shape == (1, len(model.causes), 1) and bool((risks >= 0).all()))
     model.predict_every_visit(patient, horizons)

@@ -32,7 +32,10 @@ def one(**columns):
             {"dose": [1, np.nan, np.nan], "time": [0, 1, 2.5]},
             ["Not measured for more than 2 years, though important to this model: dose."],
         ),
-        ({"ward": ["a", "z", "a"]}, ["ward has a category that training never saw, which counts as not measured."]),
+        (
+            {"ward": ["a", "z", "a"]},
+            ["ward has a category that the model does not know, which counts as not measured."],
+        ),
         ({"time": [-3, -2, -1]}, ["Time is below that of any visit in training (0 years)."]),
     ],
 )

@@ -17,6 +17,7 @@ from dynsurv_core.estimators.early_peak import EarlyPeak
 from dynsurv_core.estimators.hazards import incidence
 from dynsurv_core.estimators.histories import Column, Histories, learn_columns
 from dynsurv_core.estimators.landmarks import Followed, Landmarks
+from dynsurv_core.estimators.trainable import trainable
 from dynsurv_core.fingerprints import fingerprints, recognised
 from dynsurv_core.intake.drift import require_columns
 from dynsurv_core.profile import Profile
@@ -28,8 +29,6 @@ Horizons = Sequence[float] | np.ndarray
 Names = Annotated[tuple[str, ...], BeforeValidator(lambda names: (names,) if isinstance(names, str) else names)]
 """The type of a setting that lists covariates; one name alone will do."""
 
-FEWEST_PATIENTS = 20
-FEWEST_EVENTS = 5
 VISITS_AT_ONCE = 8192
 NORMAL_95TH = 1.645
 ERROR_OF_FORM = 0.25
@@ -86,7 +85,7 @@ class Model(ABC):
 
     def fit(self, cohort: Cohort, progress: Progress = unwatched) -> Self:
         """A new, fitted model with these settings. A fit that fails or is cancelled therefore spoils nothing."""
-        followed = _trainable(cohort)
+        followed = trainable(cohort)
         model = type(self)(**dict(self.settings))
         model.card = Card(
             method=self.method,
@@ -233,20 +232,3 @@ class Model(ABC):
     def _batches(self, cohort: Cohort) -> Iterator[Cohort]:
         self.check_covariates(cohort)
         return filter(len, cohort.batches(VISITS_AT_ONCE))
-
-
-def _trainable(cohort: Cohort) -> Cohort:
-    """The patients with an outcome after their first visit."""
-    if cohort.outcomes["event"].isna().all():
-        raise InputError(
-            "This cohort has no outcomes, so a model can predict for it but not learn from it. "
-            "Add each patient's event and its time, or name those columns with --event and --event-time."
-        )
-    followed = cohort.take(cohort.follow_up > 0)
-    events = followed.outcomes["event"].isin(followed.causes).sum()
-    if len(followed) < FEWEST_PATIENTS or events < FEWEST_EVENTS:
-        raise InputError(
-            f"Training needs at least {FEWEST_PATIENTS} patients with follow-up and {FEWEST_EVENTS} events; "
-            f"this cohort has {len(followed)} and {events}. Add patients."
-        )
-    return followed

@@ -10,7 +10,8 @@ import numpy as np
 
 from dynsurv_core.cohort import CENSORED, Cohort
 from dynsurv_core.errors import InputError
-from dynsurv_core.estimators.model import FEWEST_EVENTS, FEWEST_PATIENTS, Model
+from dynsurv_core.estimators.model import Model
+from dynsurv_core.estimators.trainable import FEWEST_EVENTS, FEWEST_PATIENTS
 from dynsurv_core.evaluation.cell import Cell
 from dynsurv_core.evaluation.plan import Plan, require_events
 from dynsurv_core.parallel import results

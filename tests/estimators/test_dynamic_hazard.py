@@ -55,6 +55,7 @@ def test_times_rounded_to_whole_years_do_not_bias_the_level():
         (lambda table: table.drop(columns=["event", "event_time"]), "no outcomes"),
         (lambda table: table.head(10), "at least 20 patients"),
         (lambda table: table.assign(event="censored"), "5 events"),
+        (lambda table: table.assign(event_time=table.event_time.mask(table.id == "7", 1800)), "1800 .* patient 7,"),
         (lambda table: table.assign(a=1, b=2, c=np.nan), "nothing to learn"),
     ],
 )

@@ -8,7 +8,7 @@ from dynsurv_core.estimators.encoder import REACH, Encoder
 from dynsurv_core.estimators.histories import Histories
 from dynsurv_core.estimators.networks import FeedForward
 
-# For each of torch's gates, which of ours it is. torch's update gate keeps the old state where the paper's takes the new.
+# Which of our gates each of torch's is. Its update gate keeps the old state where the paper's takes the new.
 GATES = {"gru": (torch.nn.GRU, [0, 1, 2], [1, -1, 1]), "lstm": (torch.nn.LSTM, [1, 0, 3, 2], [1] * 4)}
 GATES["rnn"] = (torch.nn.RNN, [0], [1])
 
