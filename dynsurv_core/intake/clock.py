@@ -126,6 +126,8 @@ def _dates(
     """Days by column, each row's day zero, and what the clock then measures."""
     wanted = job.asked.origin or job.remembered.origin
     origin = next(iter(names.named(wanted, table)), None)
+    if origin in columns:
+        raise InputError(f'"{origin}" is the date of the outcome, so time cannot count from it. Name another --origin.')
     if wanted and not origin and wanted != job.learned["time"]:
         raise InputError(f'The model counts time from "{wanted}", which the file lacks. Add that column.')
     if not origin and (TIME not in columns or (not wanted and _starts_before_visits(job))):

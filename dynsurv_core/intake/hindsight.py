@@ -6,6 +6,7 @@ import pandas as pd
 from dynsurv_core.cohort import Cohort
 
 SAMPLE_CELLS = 100_000
+SAMPLE_ROWS = 10_000
 ENOUGH_PATIENTS = 20
 _SUMMARIES = {"last": "last", "max": "highest", "min": "lowest", "mean": "mean"}
 
@@ -57,6 +58,8 @@ class Future:
 
 
 def correlation(one: np.ndarray, other: np.ndarray) -> float:
+    step = max(len(one) // SAMPLE_ROWS, 1)
+    one, other = one[::step], other[::step]
     both = ~np.isnan(one + other)
     one, other = one[both], other[both]
     if len(one) < 10 or np.ptp(one) < 1e-100 or np.ptp(other) < 1e-100:

@@ -92,19 +92,7 @@ def _from_cause_columns(
     marks = {each.flag: flags(table[each.flag]) for each in columns.causes if each.flag}
     job.note(f"Each cause has columns of its own ({quoted(columns.all)}); a patient's first is the outcome.")
     if not any(cause.time for cause in columns.causes):
-        flagged = pd.DataFrame(marks).set_axis(list(titles), axis=1)
-        if (both := (flagged == 1).sum(axis=1) > 1).any():
-            raise Ambiguity(
-                f"More than one of {quoted(marks)} is set for {examples(ids[rows['patient'][both]])}, and no column "
-                "says which came first. Which is the outcome?",
-                "event",
-                marks,
-                "Name it with --event, or give each cause a time of its own.",
-            )
-        events = flagged.fillna(0).idxmax(axis=1).where((flagged == 1).any(axis=1), CENSORED)
-        rows["event"] = events.where(flagged.notna().any(axis=1)).astype(str)
-        if not (flagged == 0).any(axis=None):
-            _censor_blanks(rows, ids, list(marks), job)
+        _read_flags(rows, ids, marks, titles, job)
         return settled(rows, ids, OutcomeColumns(",".join(marks), end=columns.end), list(table), job)
 
     end = one_end(rows, ids, columns.end, job) if columns.end else pd.Series(np.nan, range(len(ids)))
@@ -142,6 +130,23 @@ def _from_cause_columns(
         censoring = censoring.fillna(last_visits(rows, job))
     event = event_times.fillna(np.inf).idxmin(axis=1).where(anything, CENSORED).where(known | anything)
     return pd.DataFrame({"event_time": first.where(anything, censoring), "event": event})
+
+
+def _read_flags(rows: pd.DataFrame, ids: pd.Index, marks: dict, titles: pd.Series, job: Job) -> None:
+    """Give each row the `event` whose flag is set."""
+    flagged = pd.DataFrame(marks).set_axis(list(titles), axis=1)
+    if (both := (flagged == 1).sum(axis=1) > 1).any():
+        raise Ambiguity(
+            f"More than one of {quoted(marks)} is set for {examples(ids[rows['patient'][both]])}, and no column "
+            "says which came first. Which is the outcome?",
+            "event",
+            marks,
+            "Name it with --event, or give each cause a time of its own.",
+        )
+    events = flagged.fillna(0).idxmax(axis=1).where((flagged == 1).any(axis=1), CENSORED)
+    rows["event"] = events.where(flagged.notna().any(axis=1)).astype(str)
+    if not (flagged == 0).any(axis=None):
+        _censor_blanks(rows, ids, list(marks), job)
 
 
 def _may_be_history(cause: str, causes: pd.Series, job: Job) -> bool:

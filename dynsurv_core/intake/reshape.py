@@ -150,7 +150,7 @@ def _numbered(headings: list[str], job: Job) -> Families:
         # T1 and T2 are more often scans or stages than times.
         if clock and (given or len(families[clock]) > (2 if names.stem(clock) == "t" else 1)):
             job.learned["time"] = clock
-            alike = {stem for stem in joints if joints[stem] == joints.get(clock)}
+            alike = [stem for stem in joints if joints[stem] == joints.get(clock)]
             _require_times({stem: families[stem] for stem in alike}, families[clock])
             return {
                 stem: family

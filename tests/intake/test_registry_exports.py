@@ -87,7 +87,7 @@ def test_an_unclear_outcome_is_asked_about(table, field):
 @pytest.mark.parametrize(
     ("tables", "message"),
     [
-        ([wide("{}_{}").drop(columns="time_1")], 'No column gives the time of "(bilirubin|phosphatase)_1"'),
+        ([wide("{}_{}").drop(columns="time_1")], 'No column gives the time of "bilirubin_1"'),
         ([ADTTE.assign(PARAMCD=["OS", "OS", "PFS", "PFS"]), ADLB], "more than one endpoint"),
         (["id,date,x\n1,04-03-02,1\n1,05-06-30,2\n"], "a year of two digits"),
         ([pd.DataFrame({"id": 1, "date": SWAPPED})], "swapped their day and month"),
@@ -101,6 +101,11 @@ def test_an_unclear_outcome_is_asked_about(table, field):
 def test_a_file_without_one_reading_is_refused(tables, message):
     with pytest.raises(InputError, match=message):
         load(*tables)
+
+
+def test_time_cannot_count_from_the_outcome():
+    with pytest.raises(InputError, match="date of the outcome"):
+        load(DATED, event_time="end_date", origin="end_date")
 
 
 def test_labels_on_the_ends_of_a_scale_leave_it_a_number(tmp_path):
