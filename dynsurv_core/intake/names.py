@@ -83,12 +83,15 @@ RESULT = (
     "(?:(?:lab|test|result|numeric)_)?(?:value|result)(?:_?(?:num|numeric))?|(?:lb|vs|qs)orres",
 )
 RESULT_UNIT = ("(?:lb|vs|qs)stresu|avalu", "(?:(?:result|value|test)_?)?(?:units?|uom)|(?:lb|vs|qs)orresu")
+_STSET = {"_t0": "tstart", "_t": "tstop", "_d": "event"}
+"""Stata's own names for start-stop rows."""
 SITE = "(?:site|cent(?:re|er)|hospital|clinic|lab|laboratory|country)(?:_(?:id|code|name))?"
 
 
 @lru_cache(maxsize=2**15)
 def key(heading: str) -> str:
     """A heading without its case, accents, spacing and punctuation."""
+    heading = _STSET.get(heading, heading)
     plain = "".join(sign for sign in unicodedata.normalize("NFKD", heading) if not unicodedata.combining(sign))
     return "_".join(re.findall(r"[^\W_]+|[%+]", re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", plain).casefold()))
 

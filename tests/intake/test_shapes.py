@@ -34,6 +34,7 @@ SHAPES = {
     "one row a patient, visit first": [wide("v{1}_{0}")],
     "one row a patient, visit spelt out": [wide("{} visit {}")],
     "start and stop": [WITHOUT_OUTCOME.rename(columns={"time": "start"}).assign(stop=STOP, event=RUNNING)],
+    "Stata's stset": [WITHOUT_OUTCOME.rename(columns={"time": "_t0"}).assign(_t=STOP, _d=RUNNING)],
     "start and stop with flags": [
         WITHOUT_OUTCOME.rename(columns={"time": "tstart"}).assign(tstop=STOP, **{k: v * LAST for k, v in FLAGS.items()})
     ],
