@@ -47,6 +47,7 @@ class Files(NamedTuple):
 
     @classmethod
     def simulate(cls, folder: Path, **shape: int) -> "Files":
+        os.environ["DYNSURV_HOME"] = str(folder / "home")  # No tour touches the user's saved models.
         names = ("simulated.csv", "simulated-others.csv")
         return cls(folder, *(write(registry(**shape, seed=seed), folder / name) for seed, name in enumerate(names)))
 
@@ -125,9 +126,9 @@ def commands(files: Files) -> Iterator[Timing]:
 
 
 def dashboard(files: Files) -> Iterator[Timing]:
-    port, environment = free_port(), os.environ | {"DYNSURV_HOME": str(files.folder / "home")}
+    port = free_port()
     quiet = dict.fromkeys(("stdout", "stderr"), subprocess.DEVNULL)  # An error on a page still ends the tour.
-    with serving(port, env=environment, **quiet), sync_playwright() as playwright:
+    with serving(port, **quiet), sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page(
             viewport={"width": 1366, "height": 1000}
         )
