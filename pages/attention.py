@@ -71,14 +71,15 @@ st.subheader("The weights", anchor=False)
 st.caption("A row of one shade means that the model weighs all of that patient's earlier visits alike.")
 show_figure(weights_figure(groups))
 
-with st.expander("Tables"):
+folded = st.expander("Tables", key="attention-tables", on_change="rerun")
+if folded.open:
     tables = {
         "Groups": (risks, "attention-summary.csv"),
         "Patients": (group_table(groups, cohort), "attention-groups.csv"),
         "Measurements": (differences.continuous, "attention-measurements.csv"),
         "Conditions and categories": (differences.binary, "attention-conditions.csv"),
     }
-    for tab, (table, file_name) in zip(st.tabs(list(tables)), tables.values(), strict=True):
+    for tab, (table, file_name) in zip(folded.tabs(list(tables)), tables.values(), strict=True):
         with tab:
             table_with_download(table, file_name)
 with st.expander("How this is worked out"):

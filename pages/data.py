@@ -1,5 +1,7 @@
 """Was my file read as I meant it?"""
 
+from functools import partial
+
 import streamlit as st
 
 from dynsurv_core.evaluation.cohort_incidence import cohort_incidence
@@ -32,14 +34,14 @@ with audit:
     findings_panel(draft, workspace)
 
 tidy, blanks, labels, *curves = st.tabs(
-    ["Tidy table", "Blanks", "Labels and units", *["Incidence table"] * bool(cohort.causes)], key="data-tab"
+    ["Tidy table", "Blanks", "Labels and units", *["Incidence table"] * bool(cohort.causes)],
+    key="data-tab",
+    on_change="rerun",
 )
-with tidy:
-    tidy_panel(workspace)
-with blanks:
-    blanks_panel(workspace)
-with labels:
-    labels_panel(draft, workspace)
+for tab, panel in ((tidy, tidy_panel), (blanks, blanks_panel), (labels, partial(labels_panel, draft))):
+    if tab.open:
+        with tab:
+            panel(workspace)
 
 if cohort.causes:
     incidence = workspace.cached(cohort_incidence, cohort)
@@ -47,9 +49,10 @@ if cohort.causes:
         st.markdown("**How often each outcome happened**")
         show_figure(incidence_figure(incidence, cohort.description, cause_colours(workspace.causes)), "incidence")
         st.page_link("pages/models.py", label="Train a model on this cohort →")
-    with curves[0]:
-        st.caption("Aalen-Johansen estimates, which allow for patients who left follow-up and for the other outcomes.")
-        table_with_download(incidence, "incidence.csv")
+    if curves[0].open:
+        with curves[0]:
+            st.caption("Aalen-Johansen estimates, which allow for patients lost to follow-up and for other outcomes.")
+            table_with_download(incidence, "incidence.csv")
 else:
     with overview:  # Last, since it stops the page where the model does not fit.
         scoring_panel(workspace)
