@@ -102,7 +102,7 @@ def key_covariates(model: Model) -> frozenset[str]:
     return frozenset(name for name, is_key in zip(names, key, strict=True) if is_key)
 
 
-def thin_from(model: Model, percentiles: dict[int, float]) -> float:
+def _thin_from(model: Model, percentiles: dict[int, float]) -> float:
     """The time that only `FEW_PATIENTS` in training outlasted, or 1% of a large cohort, or 10% of a small one."""
     percents, times = zip(*sorted(percentiles.items()), strict=True)
     return float(np.interp(np.clip(100 - 100 * FEW_PATIENTS / model.card.training.patients, 90, 99), percents, times))
@@ -117,9 +117,9 @@ def _sentences(some: list[Caution]) -> list[str]:
 
 def _thin_follow_up(model: Model, landmarks: np.ndarray, horizon: float) -> Caution:
     training = model.card.training
-    late = landmarks + horizon > thin_from(model, training.last_known)
+    late = landmarks + horizon > _thin_from(model, training.last_known)
     sentence = "Few patients in training were followed as far as this risk reaches."
-    return Caution(THIN_FOLLOW_UP, sentence, late | (horizon > thin_from(model, training.follow_up)))
+    return Caution(THIN_FOLLOW_UP, sentence, late | (horizon > _thin_from(model, training.follow_up)))
 
 
 def _old(model: Model) -> float:

@@ -4,7 +4,7 @@ import streamlit as st
 
 from dynsurv_core import library, store
 from dynsurv_core.estimators.model import Model
-from dynsurv_core.explanation.wording import model_sentence
+from dynsurv_core.explanation.wording import model_sentence, validation_sentence
 from dynsurv_core.samples import SAMPLES
 from pages.shared import download_button, escape, plain_errors, start_page, table_with_download
 from pages.shared.reports import model_report_button
@@ -40,8 +40,7 @@ with in_use:
     st.subheader("In use", anchor=False)
     st.markdown(f"**{escape(workspace.model_name)}**")
     st.markdown(escape(model_sentence(workspace.model.card)))
-    validation = workspace.model.card.validation
-    st.caption(escape(validation.line) if validation else "This model has not been validated.")
+    st.caption(escape(validation_sentence(workspace.model.card)))
     kept = workspace.library.copies(workspace.model)
     if not kept:
         st.warning("Not saved. It is lost if you close or reload this tab, or train or load another.")

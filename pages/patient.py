@@ -3,7 +3,7 @@
 import streamlit as st
 
 from dynsurv_core.explanation.trajectory import trajectory
-from dynsurv_core.explanation.wording import context_sentence, risk_sentence, sureness_sentence
+from dynsurv_core.explanation.wording import context_sentence, risk_sentence, sureness_sentence, validation_sentence
 from dynsurv_core.horizons import default_horizon
 from pages.patient_parts.consultation import Consultation, show_cautions
 from pages.patient_parts.reasons import change_tab, context_tab, why_tab
@@ -52,9 +52,8 @@ with st.container(border=True, gap="xsmall"):
     context = f"{context_sentence(course, words)} {sureness_sentence(model.has_intervals)} {model.caveat}"
     st.markdown(f"{escape(context)} {SEEN[None if seen is None else bool(seen[0])]}")
     show_cautions(course.cautions)
-    validation = model.card.validation
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.caption(escape(validation.line) if validation else "This model has not been validated.")
+        st.caption(escape(validation_sentence(model.card)))
         patient_summary_button(workspace, patient_id, horizon, replay or None)
 
 visit = Consultation(workspace, course.patient, horizon)

@@ -4,11 +4,11 @@ import pandas as pd
 
 from dynsurv_core.description import Description
 from dynsurv_core.explanation.clinic import LEAST_RISE, Clinic, Worklist
-from dynsurv_core.explanation.wording import listed
+from dynsurv_core.explanation.wording import day_words, listed
 from dynsurv_core.intake.findings import counted
 from dynsurv_core.validation import Basis, Threshold, Validation
 
-SETTINGS: dict[Basis, str] = {
+BASIS_WORDS: dict[Basis, str] = {
     "cross-validation": "In cross-validation",
     "later period": "On patients from a later period",
     "other patients": "On patients that the model had never seen",
@@ -41,7 +41,7 @@ def as_of_sentence(clinic: Clinic, words: Description) -> str:
     if not clinic.day:
         return "Each risk counts from that patient's last visit. Patients who have had an event are not listed."
     sentence = (
-        f"Risks count from {clinic.day.day} {clinic.day:%B %Y}, use only the visits up to that day, and assume "
+        f"Risks count from {day_words(clinic.day)}, use only the visits up to that day, and assume "
         "no event since each patient's last contact. Patients with an event by then are not listed."
     )
     if clinic.lapsed:
@@ -55,7 +55,7 @@ def as_of_sentence(clinic: Clinic, words: Description) -> str:
 
 def own_points(validation: Validation | None) -> list[Threshold]:
     """The model's own decision curves, over all landmarks. Scores on its training patients count for nothing."""
-    if not (validation and validation.scores and validation.basis in SETTINGS):
+    if not (validation and validation.scores and validation.basis in BASIS_WORDS):
         return []
     method = validation.scores[0].method
     return [point for point in validation.decisions if point.method == method and point.landmark is None]
@@ -66,7 +66,7 @@ def catch_sentence(
 ) -> str:
     """Only from a stored point: nothing is interpolated between thresholds, nor borrowed from another horizon."""
     label, unknown = words.cause_label(cause), "How many events this threshold catches is unknown"
-    if not (validation and validation.basis in SETTINGS):
+    if not (validation and validation.basis in BASIS_WORDS):
         return f"{unknown}, since the model has not been validated."
     curves = [point for point in own_points(validation) if point.cause == cause]
     if not curves:
@@ -82,7 +82,7 @@ def catch_sentence(
     patients = 100 if min(events, point.flagged) >= 0.05 else 1000
     flagged, caught, missed = (_about(share * patients) for share in (point.flagged, point.caught, point.missed))
     return (
-        f"{SETTINGS[validation.basis]}, this threshold caught {_tenths(point.caught / events)} cases of {label}. "
+        f"{BASIS_WORDS[validation.basis]}, this threshold caught {_tenths(point.caught / events)} cases of {label}. "
         f"For every {patients:,} patients it flagged roughly {flagged}, caught {caught} and missed {missed}."
     )
 

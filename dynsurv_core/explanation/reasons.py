@@ -16,6 +16,7 @@ from dynsurv_core.explanation.wording import (
     amount_words,
     capital,
     clock_words,
+    fine_percent,
     interval_words,
     listed,
     percent,
@@ -164,10 +165,6 @@ def _told_apart(one: float, other: float) -> tuple[str, str]:
     if (percent(one) == percent(other) or min(one, other) < 0.01) and max(one, other) < 0.999:
         return fine_percent(one), fine_percent(other)
     return percent(one), percent(other)
-
-
-def fine_percent(risk: float) -> str:
-    return "under 0.1%" if risk < 0.001 else "over 99.9%" if risk > 0.999 else f"{risk:.1%}"
 
 
 def _lower(label: str) -> str:

@@ -1,5 +1,7 @@
 """Results as plain sentences. They quote users' text, so whoever shows them as markup must escape them."""
 
+from datetime import date
+
 import numpy as np
 import pandas as pd
 
@@ -12,6 +14,15 @@ from dynsurv_core.explanation.trajectory import Trajectory
 def percent(risk: float) -> str:
     """Never 0% or 100%, which would claim certainty."""
     return "under 1%" if risk < 0.01 else "over 99%" if risk > 0.99 else f"{risk:.0%}"
+
+
+def fine_percent(risk: float) -> str:
+    return "under 0.1%" if risk < 0.001 else "over 99.9%" if risk > 0.999 else f"{risk:.1%}"
+
+
+def points_words(change: float) -> str:
+    """In percentage points, with its sign."""
+    return f"{100 * change:+.1f}".replace("-", "−")
 
 
 def interval_words(low: float, high: float) -> str:
@@ -27,6 +38,14 @@ def capital(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
+def number_words(number: float) -> str:
+    return f"{number:,.0f}" if abs(number) >= 100 else f"{number:.3g}"
+
+
+def day_words(day: date) -> str:
+    return f"{day.day} {day:%B %Y}"
+
+
 def value_words(covariate: Covariate, value: float | str | None) -> str:
     if value is None or pd.isna(value):
         return "not measured"
@@ -34,7 +53,7 @@ def value_words(covariate: Covariate, value: float | str | None) -> str:
         return value
     if covariate.kind == "binary" and value in (0, 1):
         return "yes" if value else "no"
-    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+    return number_words(value)
 
 
 def amount_words(covariate: Covariate, value: float | str | None) -> str:
@@ -138,6 +157,10 @@ def model_sentence(card: Card) -> str:
     )
 
 
+def validation_sentence(card: Card) -> str:
+    return card.validation.line if card.validation else "This model has not been validated."
+
+
 def _risks(trajectory: Trajectory, words: Description) -> str:
     intervals = None if trajectory.intervals is None else trajectory.intervals[:, -1]
     return risks_words(trajectory.causes, trajectory.risks[-1], intervals, trajectory.horizon, words)
@@ -145,5 +168,5 @@ def _risks(trajectory: Trajectory, words: Description) -> str:
 
 def _moment(time: float, trajectory: Trajectory, words: Description) -> str:
     if day := trajectory.day(time):
-        return f"{day.day} {day:%B %Y}"
+        return day_words(day)
     return clock_words(time, words)

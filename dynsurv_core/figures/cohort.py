@@ -4,6 +4,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from dynsurv_core.description import Description
+from dynsurv_core.explanation.wording import capital, number_words
 from dynsurv_core.figures.theme import ATTENTION, NEUTRAL, inert, new_figure, translucent
 
 MOST_COVARIATES = 40
@@ -19,12 +20,11 @@ def incidence_figure(table: pd.DataFrame, words: Description, colours: dict[str,
         yaxis={"title": "Patients who have had it", "tickformat": ".0%", "rangemode": "tozero"},
     )
     for cause, curve in table.groupby("cause", sort=False):
-        label = words.cause_label(str(cause))
         figure.add_scatter(
             x=curve["time"],
             y=curve["incidence"],
             customdata=curve["followed"],
-            name=inert(label[:1].upper() + label[1:]),
+            name=inert(capital(words.cause_label(str(cause)))),
             mode="lines",
             line={"shape": "hv", "color": colours[str(cause)], "width": 2.5},
             hovertemplate="%{y:.1%} (%{customdata:,} still followed)",
@@ -47,7 +47,7 @@ def missingness_figure(table: pd.DataFrame, words: Description) -> go.Figure:
             "domain": [0.34, 1],
             "title": inert(f"Blank, by {words.clock.lower()} ({words.time_unit})"),
             "tickvals": list(range(by_time.shape[1])),
-            "ticktext": [f"{_short(start)} to {_short(stop)}" for start, stop in by_time.columns],
+            "ticktext": [f"{number_words(start)} to {number_words(stop)}" for start, stop in by_time.columns],
         },
         yaxis={"tickvals": rows, "ticktext": labels, "autorange": "reversed", "showgrid": False},
     )
@@ -75,7 +75,3 @@ def missingness_figure(table: pd.DataFrame, words: Description) -> go.Figure:
         textfont={"size": 12},
         hoverinfo="skip",
     )
-
-
-def _short(time: float) -> str:
-    return f"{time:,.0f}" if abs(time) >= 100 else f"{time:.3g}"

@@ -1,12 +1,11 @@
 """Which covariates move a risk, and how."""
 
-from typing import Any
-
 import pandas as pd
 import plotly.graph_objects as go
 
 from dynsurv_core.description import Covariate, Description
-from dynsurv_core.explanation.wording import capital, range_words, value_words
+from dynsurv_core.explanation.wording import capital, points_words, range_words, value_words
+from dynsurv_core.figures.rows import row_axis, row_label
 from dynsurv_core.figures.theme import FAINT, inert, new_figure, translucent
 from dynsurv_core.profile import CovariateProfile
 
@@ -68,22 +67,3 @@ def dependence_figure(
         low, high = trained.percentiles[5], trained.percentiles[95]
         figure.add_shape(type="rect", x0=low, x1=high, y0=0, y1=1, yref="paper", name="90% of visits", **band)
     return figure
-
-
-def row_axis(labels: list[str]) -> dict[str, Any]:
-    """Rows from the top down, at y = 0, 1, 2."""
-    ticks = {"tickvals": list(range(len(labels))), "ticktext": labels}
-    return ticks | {"range": [len(labels) - 0.4, -0.6], "showgrid": False, "zeroline": False, "automargin": True}
-
-
-def row_label(name: str, detail: str) -> str:
-    return f"<b>{inert(_short(name, 42))}</b>  {inert(_short(detail))}"
-
-
-def points_words(change: float) -> str:
-    """In percentage points, with its sign."""
-    return f"{100 * change:+.1f}".replace("-", "−")
-
-
-def _short(text: str, most: int = 30) -> str:
-    return text if len(text) <= most else f"{text[: most - 1]}…"

@@ -4,9 +4,9 @@ import numpy as np
 import plotly.graph_objects as go
 
 from dynsurv_core.description import Description
-from dynsurv_core.explanation.reasons import fine_percent
 from dynsurv_core.explanation.standing import Standing
 from dynsurv_core.explanation.what_if import Outlook
+from dynsurv_core.explanation.wording import fine_percent
 from dynsurv_core.figures.steps import risk_title
 from dynsurv_core.figures.theme import NEUTRAL, inert, new_figure, translucent
 from dynsurv_core.figures.trajectory import band, interval_hover

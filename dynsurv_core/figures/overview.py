@@ -7,8 +7,8 @@ import plotly.graph_objects as go
 from dynsurv_core.description import Description
 from dynsurv_core.explanation.contributions import TIME
 from dynsurv_core.explanation.reasons import part_label
-from dynsurv_core.explanation.wording import amount_words
-from dynsurv_core.figures.influence import points_words, row_axis, row_label
+from dynsurv_core.explanation.wording import amount_words, points_words
+from dynsurv_core.figures.rows import row_axis, row_label
 from dynsurv_core.figures.theme import FAINT, NEUTRAL, inert, new_figure
 
 LOW_TO_HIGH = ("#2FA4B5", "#8464D6", "#E0457B")

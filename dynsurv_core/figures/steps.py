@@ -9,9 +9,9 @@ import plotly.graph_objects as go
 from dynsurv_core.description import Description
 from dynsurv_core.explanation.change import Change
 from dynsurv_core.explanation.contributions import TIME, Contributions
-from dynsurv_core.explanation.reasons import fine_percent, history_words, part_label, step_words
-from dynsurv_core.explanation.wording import interval_words
-from dynsurv_core.figures.influence import points_words, row_axis, row_label
+from dynsurv_core.explanation.reasons import history_words, part_label, step_words
+from dynsurv_core.explanation.wording import fine_percent, interval_words, points_words
+from dynsurv_core.figures.rows import row_axis, row_label
 from dynsurv_core.figures.theme import FAINT, NEUTRAL, inert, new_figure, translucent
 
 MOST_STEPS = 8

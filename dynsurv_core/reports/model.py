@@ -16,7 +16,7 @@ from dynsurv_core.evaluation import tables
 from dynsurv_core.evaluation.curves import SMALLEST_GROUP
 from dynsurv_core.evaluation.forecasts import FOLDS
 from dynsurv_core.evaluation.metrics import METRICS
-from dynsurv_core.explanation.clinic_wording import SETTINGS, own_points, threshold_words
+from dynsurv_core.explanation.clinic_wording import BASIS_WORDS, own_points, threshold_words
 from dynsurv_core.explanation.wording import model_sentence, percent, value_words
 from dynsurv_core.figures.theme import cause_colours
 from dynsurv_core.profile import Profile
@@ -43,7 +43,7 @@ class Curves(NamedTuple):
 def model_report(model: Model, cohort: Cohort | None = None) -> str:
     """As HTML. It names no patient. A `cohort` is only described beside the training patients, never scored."""
     card = model.card
-    validation = card.validation if card.validation and card.validation.basis in SETTINGS else None
+    validation = card.validation if card.validation and card.validation.basis in BASIS_WORDS else None
     scores = validation.score_table() if validation and validation.scores else None
     profiles, other = [(card.training, _shares(model.columns))], None
     if cohort is not None and len(cohort) >= SMALLEST_GROUP:

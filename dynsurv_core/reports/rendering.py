@@ -9,7 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from dynsurv_core.card import Card
 from dynsurv_core.cohort import Cohort
-from dynsurv_core.explanation.wording import capital, interval_words, listed, percent
+from dynsurv_core.explanation.wording import capital, interval_words, listed, percent, validation_sentence
 
 
 def width(text: str) -> float:
@@ -40,6 +40,7 @@ _TEMPLATES.filters |= {
     "percent": percent,
     "shortened": shortened,
     "thousands": "{:,}".format,
+    "validation_sentence": validation_sentence,
 }
 
 

@@ -9,7 +9,7 @@ from dynsurv_core.cohort import Cohort
 from dynsurv_core.description import Description
 from dynsurv_core.estimators.model import Model
 from dynsurv_core.explanation.dependence import Influence
-from dynsurv_core.explanation.reasons import fine_percent
+from dynsurv_core.explanation.wording import fine_percent
 from dynsurv_core.figures.theme import cause_colours
 from dynsurv_core.horizons import default_horizon
 from pages.shared import Workspace, escape
