@@ -158,7 +158,8 @@ class _Cluster(ParallelBackendBase):
 
     def __init__(self, client: Any) -> None:
         super().__init__(nesting_level=0)
-        self.client, self.futures = client, []
+        self.client = client
+        self.futures: list[Any] = []
 
     def effective_n_jobs(self, n_jobs: int) -> int:
         return max(sum(self.client.nthreads().values()), 2)  # Given 1, joblib would do the work here.

@@ -47,7 +47,7 @@ def read_files(files: Sequence[Path], like: "Card | None" = None, **flags: Any) 
 
     given = {name: value for name, value in flags.items() if value is not None}
     lists = {name: words(given[name]) for name in ("censored", "keep", "drop") if name in given}
-    return read(*files, reading=Reading(**given | lists), like=like)
+    return read(*files, reading=Reading.model_validate(given | lists), like=like)
 
 
 def read_cohort(files: Sequence[Path], like: "Card | None" = None, **flags: Any) -> "Cohort":
