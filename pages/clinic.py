@@ -3,7 +3,6 @@
 import math
 from datetime import date
 
-import numpy as np
 import streamlit as st
 
 from dynsurv_core.evaluation.curves import THRESHOLDS
@@ -51,8 +50,7 @@ if not clinic:
 everyone = clinic.everyone(cause, horizon)
 threshold_key = kept(f"threshold-{model.causes.index(cause)}-{horizon}")
 if threshold_key["key"] not in st.session_state:
-    top_fifth = np.quantile(everyone.risk, 0.8)
-    st.session_state[threshold_key["key"]] = min(THRESHOLDS, key=lambda each: abs(each - top_fifth))
+    st.session_state[threshold_key["key"]] = everyone.opening_threshold(THRESHOLDS)
 
 answer, slider = st.container(border=True).columns([7, 2], gap="medium", vertical_alignment="center")
 threshold = slider.select_slider("Flag a risk of at least", THRESHOLDS, format_func=threshold_words, **threshold_key)

@@ -59,12 +59,9 @@ def partial_dependence() -> None:
             show_figure(figure, bars_key, on_select=follow_click, selection_mode="points")
     with curves:
         patients = workspace.cached(workspace.cohort.sample, influence.patients)
-        curve = workspace.cached(dependence_curve, model, patients, name, workspace.horizons, QUICK_VISITS).table(
-            horizon
-        )
-        show_figure(
-            dependence_figure(curve, words.covariate(name), model.card.training.covariates[name], words, colours)
-        )
+        dependence = workspace.cached(dependence_curve, model, patients, name, workspace.horizons, QUICK_VISITS)
+        curve, trained = dependence.table(horizon), model.card.training.covariates[name]
+        show_figure(dependence_figure(curve, words.covariate(name), trained, words, colours))
     sample_note(influence.patients, workspace.cohort)
 
     covariates = [words.covariate(name) for name in rows["covariate"]]

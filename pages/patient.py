@@ -4,7 +4,6 @@ import streamlit as st
 
 from dynsurv_core.explanation.trajectory import trajectory
 from dynsurv_core.explanation.wording import context_sentence, risk_sentence, sureness_sentence, validation_sentence
-from dynsurv_core.horizons import default_horizon
 from pages.patient_parts.consultation import Consultation, show_cautions
 from pages.patient_parts.reasons import change_tab, context_tab, why_tab
 from pages.patient_parts.record import trajectory_tab, visits_tab
@@ -33,7 +32,7 @@ if st.session_state.get("new-patient"):
     st.stop()
 
 with controls:
-    patient_id = patient_picker(workspace, default_horizon(model.card.training, words.time_unit))
+    patient_id = patient_picker(workspace, workspace.default_horizon)
     whole = cohort.patient(patient_id)
     horizon = horizon_picker(workspace)
     replay = st.select_slider(
@@ -56,13 +55,13 @@ with st.container(border=True, gap="xsmall"):
         st.caption(escape(validation_sentence(model.card)))
         patient_summary_button(workspace, patient_id, horizon, replay or None)
 
-visit = Consultation(workspace, course.patient, horizon)
+consultation = Consultation(workspace, course.patient, horizon)
 TABS = {
     "Trajectory": lambda: trajectory_tab(workspace, course),
-    "Why": lambda: why_tab(visit, cause_picker(workspace)),
-    "What changed": lambda: change_tab(visit, cause_picker(workspace)),
-    "What if": lambda: what_if_tab(visit, course, cause_picker(workspace)),
-    "In context": lambda: context_tab(visit, cause_picker(workspace)),
+    "Why": lambda: why_tab(consultation, cause_picker(workspace)),
+    "What changed": lambda: change_tab(consultation, cause_picker(workspace)),
+    "What if": lambda: what_if_tab(consultation, course, cause_picker(workspace)),
+    "In context": lambda: context_tab(consultation, cause_picker(workspace)),
     "Visits": lambda: visits_tab(workspace, course),
 }
 for tab, (title, show) in zip(st.tabs(list(TABS), key="patient-tab", on_change="rerun"), TABS.items(), strict=True):

@@ -1,5 +1,6 @@
 """The patients still under follow-up, and whom to look at first."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import date
 from typing import Literal, NamedTuple, Self
@@ -114,6 +115,11 @@ class Worklist:
     def last_days(self) -> pd.Series:
         """Of the latest visits used, for a cohort with dates."""
         return dates(self.clinic.cohort, self.ids, self.clinic.last_visits[self.rows])
+
+    def opening_threshold(self, thresholds: Iterable[float]) -> float:
+        """The one nearest to the risk that a fifth of these patients reach."""
+        top_fifth = np.quantile(self.risk, 0.8)
+        return min(thresholds, key=lambda each: abs(each - top_fifth))
 
     def ordered(self, order: Order) -> Self:
         """Ties go by risk, and patients with no earlier visit come after every rise and fall."""

@@ -8,7 +8,6 @@ from dynsurv_core.description import Description
 from dynsurv_core.explanation.clinic import SPARKLINE_VISITS, Order, Worklist
 from dynsurv_core.explanation.clinic_wording import change_words
 from dynsurv_core.explanation.wording import interval_words, percent
-from dynsurv_core.figures.theme import cause_colours
 from pages.shared import Workspace, escape
 from pages.shared.patients import open_patient
 
@@ -40,7 +39,7 @@ def show_rows(workspace: Workspace, shown: Worklist, threshold: float, order_key
                 width=160,
                 y_min=0,
                 y_max=top,
-                color=cause_colours(workspace.causes)[shown.cause],
+                color=workspace.colour(shown.cause),
                 help=f"Up to {SPARKLINE_VISITS} visits, evenly spaced, on a scale from 0 to {top:.0%}.",
             ),
             "Last visit at": column.TextColumn(help=escape(workspace.words.clock)),

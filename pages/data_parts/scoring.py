@@ -7,8 +7,7 @@ from dynsurv_core.estimators.model import Model
 from dynsurv_core.figures.theme import cause_colours
 from dynsurv_core.intake.findings import examples
 from dynsurv_core.prediction import risk_table
-from pages.shared import Workspace, escape, horizon_picker, table_with_download
-from pages.shared.shell import check_fit
+from pages.shared import Workspace, check_fit, escape, horizon_picker, table_with_download
 
 SHOWN_PATIENTS = 1000
 

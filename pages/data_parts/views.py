@@ -11,7 +11,7 @@ from dynsurv_core.figures.cohort import MOST_COVARIATES, missingness_figure
 from dynsurv_core.intake import Finding, Level
 from dynsurv_core.intake.audit import audit
 from dynsurv_core.intake.findings import counted, worst_first
-from dynsurv_core.intake.summary import covariate_table, missingness
+from dynsurv_core.intake.summary import ROLE_TITLES, covariate_table, missingness
 from pages.data_parts.draft import Draft
 from pages.shared import Workspace, escape, show_figure, table_with_download
 
@@ -23,11 +23,7 @@ _BADGES = {
     Level.NOTE: ":gray-badge[Note]",
 }
 _CONTROLS = {
-    "id": "Patient",
-    "time": "Visit time",
-    "event": "Outcome",
-    "event-time": "Outcome time",
-    "origin": "Time zero",
+    **{role.replace("_", "-"): title for role, title in ROLE_TITLES.items()},
     "time-unit": "Unit of time",
     "keep": "Keep as they stand",
     "drop": "Leave out",

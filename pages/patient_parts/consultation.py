@@ -10,8 +10,6 @@ from dynsurv_core.description import Description
 from dynsurv_core.estimators.model import Model
 from dynsurv_core.explanation.dependence import Influence
 from dynsurv_core.explanation.wording import fine_percent
-from dynsurv_core.figures.theme import cause_colours
-from dynsurv_core.horizons import default_horizon
 from pages.shared import Workspace, escape
 
 MOST_CAUTIONS = 3
@@ -33,7 +31,7 @@ class Consultation:
         return self.workspace.words
 
     def colour(self, cause: str) -> str:
-        return cause_colours(self.workspace.causes)[cause]
+        return self.workspace.colour(cause)
 
 
 def lead(sentence: str) -> None:
@@ -60,5 +58,4 @@ def risk_text(table: pd.DataFrame, columns: tuple[str, str, str] = ("risk", "low
 
 def leading_covariates(workspace: Workspace) -> list[str]:
     """The most influential first, and those that never change last."""
-    horizon = default_horizon(workspace.model.card.training, workspace.words.time_unit)
-    return workspace.cached(Influence.leading, workspace.influence(), horizon)
+    return workspace.cached(Influence.leading, workspace.influence(), workspace.default_horizon)

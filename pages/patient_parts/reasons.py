@@ -16,13 +16,13 @@ from pages.shared import escape, show_figure, table_with_download
 POINTS = {"Percentage points": st.column_config.NumberColumn(format="%+.1f")}
 
 
-def why_tab(visit: Consultation, cause: str) -> None:
-    workspace, words = visit.workspace, visit.words
+def why_tab(consultation: Consultation, cause: str) -> None:
+    workspace, words = consultation.workspace, consultation.words
     with st.spinner("Working out the contributions"):
-        average = workspace.cached(background, visit.model, workspace.cohort, workspace.horizons)
-        result = contributions(visit.model, visit.patient, average)
-    lead(reasons.why_sentence(result, cause, visit.horizon, words))
-    show_figure(contributions_figure(result, cause, visit.horizon, words, visit.colour(cause)), "why")
+        average = workspace.cached(background, consultation.model, workspace.cohort, workspace.horizons)
+        result = contributions(consultation.model, consultation.patient, average)
+    lead(reasons.why_sentence(result, cause, consultation.horizon, words))
+    show_figure(contributions_figure(result, cause, consultation.horizon, words, consultation.colour(cause)), "why")
     st.caption(escape(f"{reasons.base_sentence(average)} {reasons.ASSOCIATION}"))
     with st.expander("Every contribution, and how it is worked out"):
         st.markdown(
@@ -31,17 +31,18 @@ def why_tab(visit: Consultation, cause: str) -> None:
             "contribution is the average step that it causes, so it holds the trend as well as the latest value. "
             "Covariates that move together share their contribution."
         )
-        _parts(visit, result.table(visit.horizon), cause, "contributions.csv")
+        _parts(consultation, result.table(consultation.horizon), cause, "contributions.csv")
 
 
-def change_tab(visit: Consultation, cause: str) -> None:
+def change_tab(consultation: Consultation, cause: str) -> None:
     with st.spinner("Working out what changed"):
-        result = change(visit.model, visit.patient, visit.horizon)
+        result = change(consultation.model, consultation.patient, consultation.horizon)
     if result is None:
         st.info("This is the patient's first visit, so there is no earlier risk to compare with.")
         return
-    lead(reasons.change_sentence(result, cause, visit.words))
-    show_figure(change_figure(result, cause, visit.horizon, visit.words, visit.colour(cause)), "change")
+    lead(reasons.change_sentence(result, cause, consultation.words))
+    figure = change_figure(result, cause, consultation.horizon, consultation.words, consultation.colour(cause))
+    show_figure(figure, "change")
     st.caption(reasons.ASSOCIATION)
     with st.expander("Every part, and how it is worked out"):
         st.markdown(
@@ -49,19 +50,19 @@ def change_tab(visit: Consultation, cause: str) -> None:
             "is older, has stayed free of any event, and earlier rises and falls lie further back. The new values "
             "share the rest of the change as SHAP contributions."
         )
-        _parts(visit, result.table(), cause, "change.csv")
+        _parts(consultation, result.table(), cause, "change.csv")
 
 
-def context_tab(visit: Consultation, cause: str) -> None:
-    result = standing(visit.model, visit.workspace.cohort, visit.patient, visit.horizon)
-    sentence = reasons.standing_sentence(result, cause, visit.words)
+def context_tab(consultation: Consultation, cause: str) -> None:
+    result = standing(consultation.model, consultation.workspace.cohort, consultation.patient, consultation.horizon)
+    sentence = reasons.standing_sentence(result, cause, consultation.words)
     if not result.enough:
         st.info(escape(sentence))
         return
     lead(sentence)
-    show_figure(standing_figure(result, cause, visit.words, visit.colour(cause)), "context")
+    show_figure(standing_figure(result, cause, consultation.words, consultation.colour(cause)), "context")
     note = "The others' risks rest on what was known of each by that time."
-    if visit.workspace.cohort.outcomes["event"].isna().any():
+    if consultation.workspace.cohort.outcomes["event"].isna().any():
         note += " A patient with no known outcome counts as still at risk."
     if len(result.peers) < result.at_risk:
         note += f" To be quick, this uses {len(result.peers):,} of them, drawn at random."
@@ -69,7 +70,7 @@ def context_tab(visit: Consultation, cause: str) -> None:
     table = result.table()
     shown = pd.DataFrame(
         {
-            "Cause": [capital(visit.words.cause_label(each)) for each in table["cause"]],
+            "Cause": [capital(consultation.words.cause_label(each)) for each in table["cause"]],
             "This patient": risk_text(table),
             "The others' median (middle half)": risk_text(table, ("others_median", "others_25", "others_75")),
             "Others with a lower risk": table["share_below"].map("{:.0%}".format),
@@ -78,8 +79,8 @@ def context_tab(visit: Consultation, cause: str) -> None:
     table_with_download(table, "context.csv", shown, width="content")
 
 
-def _parts(visit: Consultation, table: pd.DataFrame, cause: str, file_name: str) -> None:
+def _parts(consultation: Consultation, table: pd.DataFrame, cause: str, file_name: str) -> None:
     rows = table[table["cause"] == cause]
-    labels = [reasons.part_label(name, visit.words) for name in rows["covariate"]]
+    labels = [reasons.part_label(name, consultation.words) for name in rows["covariate"]]
     shown = pd.DataFrame({"Covariate": labels, "Percentage points": 100 * rows["contribution"]})
     table_with_download(table, file_name, shown, column_config=POINTS, width="content")

@@ -20,8 +20,8 @@ ASSUMED = " This assumes no event before the new visit. What you leave blank sta
 FIRST_FIELDS = 8
 
 
-def what_if_tab(visit: Consultation, course: Trajectory, cause: str) -> None:
-    workspace, model, patient = visit.workspace, visit.model, visit.patient
+def what_if_tab(consultation: Consultation, course: Trajectory, cause: str) -> None:
+    workspace, model, patient = consultation.workspace, consultation.model, consultation.patient
     form, answer = st.columns([2, 3], gap="large")
     with form:
         modes = MODES[:1] if course.had_event else MODES
@@ -40,15 +40,15 @@ def what_if_tab(visit: Consultation, course: Trajectory, cause: str) -> None:
             typed = what_if.with_latest_visit_edited(model, patient, values)
         else:
             typed = what_if.with_new_visit(model, patient, time, values)
-        recorded = what_if.outlook(model, patient, visit.horizon, "As recorded")
+        recorded = what_if.outlook(model, patient, consultation.horizon, "As recorded")
         tried = what_if.outlook(
-            model, typed, visit.horizon, "With the edits" if mode == MODES[0] else "From the new visit"
+            model, typed, consultation.horizon, "With the edits" if mode == MODES[0] else "From the new visit"
         )
-        lead(reasons.what_if_sentence(recorded, tried, cause, visit.words))
-        edits = reasons.edits_words(patient, typed, visit.words) or "No value differs from the record yet"
+        lead(reasons.what_if_sentence(recorded, tried, cause, consultation.words))
+        edits = reasons.edits_words(patient, typed, consultation.words) or "No value differs from the record yet"
         st.caption(f"{escape(edits)}.{'' if mode == MODES[0] else ASSUMED}")
-        show_cautions(cautions(model, typed, visit.horizon).of(0))
-        _curves(visit, recorded, tried, cause)
+        show_cautions(cautions(model, typed, consultation.horizon).of(0))
+        _curves(consultation, recorded, tried, cause)
 
 
 def new_patient_view(workspace: Workspace, horizon: float) -> None:
@@ -61,27 +61,28 @@ def new_patient_view(workspace: Workspace, horizon: float) -> None:
         if not (values and time):
             st.info("Give the time of the visit and what was measured. Leave the rest blank.")
             return
-        visit = Consultation(workspace, what_if.new_patient(model, time, values), horizon)
-        own = what_if.outlook(model, visit.patient, horizon, "This patient")
+        consultation = Consultation(workspace, what_if.new_patient(model, time, values), horizon)
+        own = what_if.outlook(model, consultation.patient, horizon, "This patient")
         with st.container(border=True, gap="xsmall"):
             st.subheader(escape(reasons.outlook_sentence(own, words)), anchor=False)
             st.markdown(f"From one visit, as typed. {sureness_sentence(model.has_intervals)}")
-            show_cautions(cautions(model, visit.patient, horizon).of(0))
+            show_cautions(cautions(model, consultation.patient, horizon).of(0))
         cause = cause_picker(workspace)
         curves, why = st.tabs(["Curves", "Why"], key="new-patient-tab", on_change="rerun")
         with why if why.open else curves:
             if why.open:
-                why_tab(visit, cause)
+                why_tab(consultation, cause)
             else:
-                _curves(visit, workspace.cached(what_if.average_outlook, model, workspace.cohort, horizon), own, cause)
+                average = workspace.cached(what_if.average_outlook, model, workspace.cohort, horizon)
+                _curves(consultation, average, own, cause)
 
 
-def _curves(visit: Consultation, reference: what_if.Outlook, typed: what_if.Outlook, cause: str) -> None:
-    show_figure(outlook_figure(reference, typed, cause, visit.words, visit.colour(cause)), "what-if")
+def _curves(consultation: Consultation, reference: what_if.Outlook, typed: what_if.Outlook, cause: str) -> None:
+    show_figure(outlook_figure(reference, typed, cause, consultation.words, consultation.colour(cause)), "what-if")
     st.caption(f"{reasons.ASSOCIATION} Nothing typed here is saved, and the cohort is not altered.")
     tables = {each.name: each.table() for each in (reference, typed)}
     shown = pd.DataFrame(
-        {"Cause": [capital(visit.words.cause_label(each)) for each in typed.causes]}
+        {"Cause": [capital(consultation.words.cause_label(each)) for each in typed.causes]}
         | {name: risk_text(table.groupby("cause", sort=False).tail(1)) for name, table in tables.items()}
     )
     table_with_download(pd.concat(tables.values(), ignore_index=True), "what-if.csv", shown)

@@ -2,9 +2,9 @@
 
 workspace = start_page("Influence", needs=("model",))
 horizon = horizon_picker(workspace)
-ranking = workspace.cached(rank_covariates, workspace.model, workspace.cohort, horizon)
+ranking = workspace.cached(influence, workspace.model, workspace.cohort, workspace.horizons).ranking(horizon)
 show_figure(...)
-table_with_download(ranking.table, "influence.csv")
+table_with_download(ranking, "influence.csv")
 """
 
 from pages.shared.jobs import Job

@@ -18,8 +18,6 @@ from pages.shared.sign_in import admit, sign_out_button
 from pages.shared.text import escape, plain_errors
 from pages.shared.workspace import Workspace, current_workspace
 
-Need = Literal["model", "outcomes"]
-
 _home: ContextVar[Path | None] = ContextVar("home", default=None)
 """The folder of the user for whom `run_page` is running a page."""
 
@@ -35,11 +33,11 @@ def run_page(page: st.Page) -> None:
         _home.reset(token)
 
 
-def start_page(title: str, needs: tuple[Need, ...] = ()) -> Workspace:
+def start_page(title: str, needs: tuple[Literal["model"], ...] = ()) -> Workspace:
     """The first call of every page. An InputError raised anywhere after it ends the page with a plain message.
 
-    There is always a cohort. The page stops here, with a link to the remedy, unless it has what it needs:
-    "model", a model that fits the cohort's columns and scale; "outcomes", a cohort with some known outcomes.
+    There is always a cohort. A page that needs the "model" stops here, with a link to the remedy, unless that fits
+    the cohort's columns and scale.
     """
     if not (home := _home.get()):  # Until app.py has run once, Streamlit follows a deep link straight to the page.
         runpy.run_path(str(BUNDLE / "app.py"))
@@ -57,8 +55,6 @@ def start_page(title: str, needs: tuple[Need, ...] = ()) -> Workspace:
     )
     with heading:
         sign_out_button()
-    if "outcomes" in needs and workspace.cohort.outcomes["event"].isna().all():
-        lacking("This page needs patients' outcomes, and this cohort has none.", Data="Load a cohort with outcomes")
     if "model" in needs:
         check_fit(workspace)
     return workspace

@@ -10,18 +10,16 @@ import streamlit as st
 
 from dynsurv_core.cohort import Cohort
 from dynsurv_core.export import to_csv
-from dynsurv_core.horizons import default_horizon
 from pages.shared.text import escape
 from pages.shared.workspace import Workspace
 
 
 def horizon_picker(workspace: Workspace) -> float:
     """One of the round horizons that the model can bear. The choice follows the user from page to page."""
-    words = workspace.words
     return st.segmented_control(
-        f"Risk within ({escape(words.time_unit)})",
+        f"Risk within ({escape(workspace.words.time_unit)})",
         workspace.horizons,
-        default=default_horizon(workspace.model.card.training, words.time_unit),
+        default=workspace.default_horizon,
         format_func="{:g}".format,
         required=True,
         key=workspace.key("horizon"),
@@ -29,20 +27,19 @@ def horizon_picker(workspace: Workspace) -> float:
     )
 
 
-def show_figure(figure: go.Figure, key: str | None = None, **options: Any) -> Any:
+def show_figure(figure: go.Figure, key: str | None = None, **options: Any) -> None:
     """`st.plotly_chart`, without the buttons that lead to Plotly's own site."""
     config = {"displaylogo": False, "showSendToCloud": False, "modeBarButtons": [["toImage", "resetScale2d"]]}
-    return st.plotly_chart(figure, key=key, config=config, **options)
+    st.plotly_chart(figure, key=key, config=config, **options)
 
 
-def table_with_download(table: pd.DataFrame, file_name: str, shown: pd.DataFrame | None = None, **options: Any) -> Any:
+def table_with_download(table: pd.DataFrame, file_name: str, shown: pd.DataFrame | None = None, **options: Any) -> None:
     """Show `table`, or `shown` if the screen should have other words or fewer rows; the button downloads `table`.
 
     `options` go to `st.dataframe`. Two tables on one page need different file names.
     """
-    selection = st.dataframe(table if shown is None else shown, hide_index=True, placeholder="", **options)
+    st.dataframe(table if shown is None else shown, hide_index=True, placeholder="", **options)
     csv_button("Download as CSV", lambda: table, file_name)
-    return selection
 
 
 def csv_button(label: str, table: Callable[[], pd.DataFrame], file_name: str, **options: Any) -> None:

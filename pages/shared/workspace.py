@@ -13,8 +13,9 @@ from dynsurv_core.cohort import Cohort
 from dynsurv_core.description import UNKNOWN_UNIT, Covariate, Description
 from dynsurv_core.estimators.model import Model
 from dynsurv_core.explanation.dependence import Influence, influence
+from dynsurv_core.figures.theme import cause_colours
 from dynsurv_core.files import data_folder
-from dynsurv_core.horizons import horizon_choices
+from dynsurv_core.horizons import default_horizon, horizon_choices
 from dynsurv_core.progress import Progress
 from dynsurv_core.samples import SAMPLES
 from pages.shared.jobs import Job, Subject
@@ -101,6 +102,10 @@ class Workspace:
         related = not own or set(own) & set(self.model.causes)
         return tuple(dict.fromkeys((*self.model.causes, *own))) if related else own
 
+    def colour(self, cause: str) -> str:
+        """A cause that is not among `causes` gets the next colour."""
+        return cause_colours(dict.fromkeys((*self.causes, cause)))[cause]
+
     @property
     def words(self) -> Description:
         """For a page that applies the model to the cohort: the cohort's words, and the model's where it has none."""
@@ -110,6 +115,10 @@ class Workspace:
     def horizons(self) -> tuple[float, ...]:
         """What `horizon_picker` offers."""
         return tuple(horizon_choices(self.model.card.training, self.words.time_unit))
+
+    @property
+    def default_horizon(self) -> float:
+        return default_horizon(self.model.card.training, self.words.time_unit)
 
     def influence(self) -> Influence:
         """At all the horizons at once, for every page that ranks covariates."""

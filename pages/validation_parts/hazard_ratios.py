@@ -8,7 +8,6 @@ from dynsurv_core.estimators.cox import Cox
 from dynsurv_core.estimators.hazard_ratios import hazard_ratios
 from dynsurv_core.evaluation.training import train
 from dynsurv_core.explanation.wording import capital
-from dynsurv_core.figures.theme import cause_colours
 from dynsurv_core.figures.validation import hazard_ratio_figure
 from pages.shared import Workspace, escape, show_figure, table_with_download
 from pages.validation_parts.results import choice
@@ -34,7 +33,7 @@ def show_hazard_ratios(workspace: Workspace) -> None:
         f"{shorten(words.covariate(row.covariate).label, 45, placeholder='…')}, {row.comparison}"
         for row in rows.itertuples()
     ]
-    show_figure(hazard_ratio_figure(rows, labels, cause_colours(dict.fromkeys((*workspace.causes, cause)))[cause]))
+    show_figure(hazard_ratio_figure(rows, labels, workspace.colour(cause)))
     st.caption(
         "The 95% intervals allow for a patient's repeated visits. These are associations, not the effects of a "
         "treatment. The model's risks use ratios that are shrunk towards 1, which predicts better."

@@ -14,7 +14,6 @@ from dynsurv_core.evaluation.scores import REFERENCE
 from dynsurv_core.evaluation.tables import by_cell, summary
 from dynsurv_core.evaluation.verdict import method_label
 from dynsurv_core.explanation.wording import capital
-from dynsurv_core.figures.theme import cause_colours
 from dynsurv_core.figures.validation import calibration_figure, decision_figure
 from dynsurv_core.validation import Validation
 from pages.shared import Workspace, escape, show_figure, table_with_download
@@ -82,7 +81,7 @@ def _curves(workspace: Workspace, validation: Validation, words: Description) ->
         landmark = choice(_landmark_words(validation, words), landmarks, lambda at: "Any" if at is None else f"{at:g}")
         method = choice("Method", [each for each in methods if each != REFERENCE] or methods, method_label)
     labels = {each: method_label(each) for each in (method, REFERENCE) if each in methods}
-    colour = cause_colours(dict.fromkeys((*workspace.causes, cause)))[cause]
+    colour = workspace.colour(cause)
     panels = (
         (
             groups,
