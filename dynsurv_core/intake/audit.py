@@ -9,6 +9,7 @@ import pandas as pd
 from dynsurv_core.cohort import CENSORED, Cohort
 from dynsurv_core.intake import names
 from dynsurv_core.intake.blanks import weigh_blanks
+from dynsurv_core.intake.covariates import as_floats
 from dynsurv_core.intake.findings import Finding, Level, counted, examples, quoted
 
 ENOUGH_EVENTS = 30
@@ -99,8 +100,7 @@ def _untimed_visits(cohort: Cohort) -> Iterator[Finding]:
 def _redundant(cohort: Cohort) -> Iterator[Finding]:
     seen: dict[int, str] = {}
     for covariate in cohort.covariates:
-        name, column = covariate.name, cohort.visits[covariate.name]
-        values = (column.cat.codes.where(column.notna()) if covariate.kind == "categorical" else column).to_numpy(float)
+        name, values = covariate.name, as_floats(cohort.visits[covariate.name])
         low, high = np.fmin.reduce(values), np.fmax.reduce(values)
         if np.isnan(low):
             yield Finding(Level.NOTE, f'"{name}" is empty, so a model learns nothing from it.', name)

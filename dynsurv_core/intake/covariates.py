@@ -47,6 +47,11 @@ def typed(column: pd.Series, ids: pd.Series, job: Job) -> pd.Series:
     return pd.Series(_without_codes(str(column.name), numbers.values, ids, job), column.index, copy=False)
 
 
+def as_floats(column: pd.Series) -> np.ndarray:
+    """The values of a typed covariate, with each category as its code."""
+    return (column.cat.codes.where(column.notna()) if column.dtype == "category" else column).to_numpy(float)
+
+
 def _mostly_words(column: pd.Series) -> bool:
     """Spares reading a million names or notes as numbers one by one."""
     if column.dtype != "str":

@@ -45,7 +45,7 @@ def read_events(table: pd.DataFrame, columns: OutcomeColumns, ended: np.ndarray,
             f'"{columns.description or heading}" has {len(found)} different outcomes, and the limit is {MOST_CAUSES} '
             "causes. Which column holds the outcome?",
             "event",
-            [name for name in table if not name.startswith(" ")],
+            names.from_files(table),
             "Name it with --event, or group the causes.",
         )
     return events

@@ -5,6 +5,9 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
+from dynsurv_core.errors import InputError
+from dynsurv_core.intake.findings import quoted
+
 DAYS_IN = {"minutes": 1 / 1440, "hours": 1 / 24, "days": 1, "weeks": 7, "months": 365.25 / 12, "years": 365.25}
 _UNIT_WORDS = {
     "minutes": "minutes?|mins",
@@ -117,9 +120,14 @@ def first(tiers: Sequence[str], headings: Sequence[str]) -> str | None:
     return next(iter(best(tiers, headings)), None)
 
 
+def from_files(headings: Iterable[str]) -> list[str]:
+    """Without the columns that intake adds."""
+    return [heading for heading in headings if not heading.startswith(" ")]
+
+
 def named(name: str | None, headings: Iterable[str]) -> list[str]:
     """The headings that a user means by a name, or by several with commas between them."""
-    headings = [heading for heading in dict.fromkeys(headings) if not heading.startswith(" ")]
+    headings = from_files(dict.fromkeys(headings))
     if not name or name in headings:
         return [name] if name else []
     alike = [heading for heading in headings if _squeezed(key(heading)) == _squeezed(key(name))]
@@ -127,6 +135,16 @@ def named(name: str | None, headings: Iterable[str]) -> list[str]:
     if len(alike) == 1:
         return alike
     return [heading for part in name.split(",") for heading in named(part.strip(), headings)] if "," in name else []
+
+
+def require_named(flag: str, name: str | None, headings: list[str]) -> None:
+    """Refuse a column that the user named and the files lack."""
+    if name and not named(name, headings):
+        shown = from_files(dict.fromkeys(headings))
+        raise InputError(f'There is no column "{name}" for {flag}. The columns are {quoted(shown, 30)}.')
+    if name and name not in headings and "," in name:
+        for part in name.split(","):
+            require_named(flag, part.strip(), headings)
 
 
 def unit_of_time(heading: str) -> str | None:

@@ -60,7 +60,7 @@ def find_outcome_columns(table: pd.DataFrame, job: Job) -> OutcomeColumns:
     elif causes := _causes(table, others, events):
         found = OutcomeColumns(end=end, causes=tuple(causes))
     elif end and not job.like and (job.asked.event_time or not names.means(end, names.LAST_CONTACT)):
-        choices = [heading for heading in others if not heading.startswith(" ")]
+        choices = names.from_files(others)
         raise Ambiguity(
             f'"{end}" gives the end of follow-up. Which column says how it ended?',
             "event",
@@ -113,7 +113,7 @@ def _description(table: pd.DataFrame, event: str, free: list[str], job: Job) -> 
 def _ask_for_end(table: pd.DataFrame, columns: OutcomeColumns, free: list[str]) -> None:
     """A column that is filled on just the rows that give the outcome may well be its time."""
     given = table[columns.event].notna()
-    beside = [name for name in free if name not in columns.all and name[0] != " " and table[name].notna().equals(given)]
+    beside = [name for name in names.from_files(free) if name not in columns.all and table[name].notna().equals(given)]
     if beside and not given.all():
         raise Ambiguity(
             f'"{columns.event}" says how follow-up ended. Which column says when?',
@@ -178,7 +178,7 @@ def _causes(table: pd.DataFrame, free: list[str], given: list[str]) -> list[Caus
         raise Ambiguity(
             f"{quoted(unusable)} is neither a yes-or-no flag nor a cause's date. Which column holds the outcome?",
             "event",
-            [heading for heading in table if not heading.startswith(" ")],
+            names.from_files(table),
             "Give --event one column of outcomes, or several with one flag a cause.",
         )
     return causes if given or any(names.means(cause.name, names.CAUSE) for cause in causes) else []

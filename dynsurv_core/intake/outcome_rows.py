@@ -39,7 +39,7 @@ def _status_at_each_visit(rows: pd.DataFrame, ids: pd.Index, event: str, heading
         if job.like:
             job.caution(f'"{event}" has no time beside it, so the outcomes were not read. Name it with --event-time.')
             return pd.DataFrame({"event_time": [], "event": []})
-        choices = [heading for heading in headings if not heading.startswith(" ")]
+        choices = names.from_files(headings)
         raise Ambiguity(
             f'"{event}" says how follow-up ended. Which column says when?',
             "event_time",

@@ -16,7 +16,7 @@ _SUMMARY = r"(?:grand |sub)?totals?:?|sum|mean|average|median|n/a|null|nan|#n/a|
 
 def identify(tables: list[pd.DataFrame], job: Job) -> list[pd.DataFrame]:
     """Give each table the column `ID`. A workbook's sheets of notes are set aside."""
-    _require(job.asked.id, tables)
+    names.require_named("--id", job.asked.id, [heading for table in tables for heading in table])
     choices = [_candidates(table, job) for table in tables]
     shared = [each[0] for each in choices if each and all(each[0] in table for table in tables)]
     shared = [heading for heading in shared if names.stem(heading) != "id" and not job.asked.id]
@@ -38,20 +38,6 @@ def identify(tables: list[pd.DataFrame], job: Job) -> list[pd.DataFrame]:
             )
     job.learned["id"] = ",".join(dict.fromkeys(heading for heading, _ in found))
     return _matched([table for _, table in found], job)
-
-
-def require_named(flag: str, name: str | None, headings: list[str]) -> None:
-    """Refuse a column that the user named and the files lack."""
-    if name and not names.named(name, headings):
-        shown = dict.fromkeys(heading for heading in headings if not heading.startswith(" "))
-        raise InputError(f'There is no column "{name}" for {flag}. The columns are {quoted(shown, 30)}.')
-    if name and name not in headings and "," in name:
-        for part in name.split(","):
-            require_named(flag, part.strip(), headings)
-
-
-def _require(name: str | None, tables: list[pd.DataFrame]) -> None:
-    require_named("--id", name, list(dict.fromkeys(heading for table in tables for heading in table)))
 
 
 def _candidates(table: pd.DataFrame, job: Job) -> list[str]:
@@ -113,8 +99,9 @@ def _matched(tables: list[pd.DataFrame], job: Job) -> list[pd.DataFrame]:
     if not alike.any():
         return tables
     if not all(_likeness(each).is_unique for each in own):
+        side_by_side = ids[alike].sort_values(key=_likeness, kind="stable")
         job.caution(
-            f"Some ids differ only in capitals or leading zeros ({examples(sorted(ids[alike], key=_sort_key))}). "
+            f"Some ids differ only in capitals or leading zeros ({examples(side_by_side)}). "
             "They were read as different patients; if they are not, spell them alike."
         )
         return tables
@@ -126,7 +113,3 @@ def _matched(tables: list[pd.DataFrame], job: Job) -> list[pd.DataFrame]:
 
 def _likeness(ids: pd.Series) -> pd.Series:
     return ids.str.lower().str.lstrip("0")
-
-
-def _sort_key(patient: str) -> str:
-    return patient.lower().lstrip("0")

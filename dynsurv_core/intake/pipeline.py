@@ -13,12 +13,12 @@ from dynsurv_core.intake import names, screening
 from dynsurv_core.intake.audit import audit
 from dynsurv_core.intake.clock import read_clock
 from dynsurv_core.intake.covariates import typed
-from dynsurv_core.intake.drift import check_drift, require_columns
+from dynsurv_core.intake.drift import require_columns
 from dynsurv_core.intake.findings import Finding, quoted, worst_first
 from dynsurv_core.intake.job import Job
 from dynsurv_core.intake.outcome_columns import find_outcome_columns
 from dynsurv_core.intake.outcomes import read_outcomes
-from dynsurv_core.intake.patients import ID, identify, require_named
+from dynsurv_core.intake.patients import ID, identify
 from dynsurv_core.intake.reshape import TIME
 from dynsurv_core.intake.sources import Source, read_tables, source_name
 from dynsurv_core.intake.stack import stack
@@ -35,14 +35,12 @@ class Intake:
     """The headings in the files, any of which could be given a role."""
 
 
-def read(
-    *sources: Source, reading: Reading | None = None, like: Card | None = None, accept_scale: bool | None = None
-) -> Intake:
+def read(*sources: Source, reading: Reading | None = None, like: Card | None = None) -> Intake:
     """Read one cohort from files, uploads or data frames. Raises InputError, or its subclass Ambiguity.
 
     With `like`, the files are read as that model's training file was, into the model's covariates and time unit.
     Whether their values suit the model depends on the visits that a prediction uses, so that is left to the caller
-    and `drift.check_drift`. Giving `accept_scale`, true or false, runs that check here on all visits.
+    and `drift.check_drift`.
     """
     job = Job(reading or Reading(), like)
     tables = read_tables(sources, job)
@@ -51,7 +49,7 @@ def read(
     del tables
     for flag, columns in (("--keep", job.asked.keep), ("--drop", job.asked.drop)):
         for column in columns:
-            require_named(flag, column, [*table, *headings])
+            names.require_named(flag, column, [*table, *headings])
     cohort, name = _cohort(table, job), " + ".join(dict.fromkeys(map(source_name, sources)))
     unmarked = "simulated" not in name.lower() and cohort.ids.str.startswith(SIMULATED_ID).all()
     cohort = cohort.described(name=f"{name} (simulated)" if unmarked else name)
@@ -61,7 +59,6 @@ def read(
         job.findings += audit(cohort)
     else:
         cohort = _described_like(cohort, like, job)
-        job.findings += [] if accept_scale is None else check_drift(cohort, like, accept_scale)
     return Intake(cohort, tuple(worst_first(job.findings)), headings)
 
 
@@ -83,7 +80,7 @@ def _cohort(table: pd.DataFrame, job: Job) -> Cohort:
     visits = Visits(table[ID], clock.times[TIME], outcomes, job)
     used = {*outcome_columns.all, job.learned.get("origin")}
     columns = {}
-    for name in _covariate_names(table, [name for name in table if name not in used and name[0] != " "], job):
+    for name in _covariate_names(table, [name for name in names.from_files(table) if name not in used], job):
         columns[name] = visits.column(name, typed(table.pop(name), table[ID], job))
     pa.default_memory_pool().release_unused()
     tidy = pd.DataFrame({**dict(visits.frame().items()), **columns}, copy=False)

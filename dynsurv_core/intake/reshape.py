@@ -50,7 +50,7 @@ def result_columns(table: pd.DataFrame, job: Job) -> tuple[str, str] | None:
 def unnamed_result_columns(table: pd.DataFrame, job: Job) -> tuple[str, str] | None:
     """The same under any headings: of the columns that differ within a visit, one holds names and one numbers."""
     rows = table[table[ID].isin(table[ID].iloc[:: max(len(table) // 30, 1)])].head(5000)
-    free = [heading for heading in job.free(table) if not heading.startswith(" ")]
+    free = names.from_files(job.free(table))
     if job.like and not set(job.changing) & set(table):
         roles = ",".join(filter(None, [job.remembered.event, job.remembered.event_time, job.remembered.origin]))
         cells = {each: words(rows[each]) for each in free if each not in names.named(roles, free)}

@@ -8,6 +8,7 @@ import pandas as pd
 
 from dynsurv_core.cohort import CENSORED, Cohort, spans
 from dynsurv_core.intake import names
+from dynsurv_core.intake.covariates import as_floats
 from dynsurv_core.intake.dates import holds_dates
 from dynsurv_core.intake.findings import Level
 from dynsurv_core.intake.hindsight import Future, correlation
@@ -72,8 +73,7 @@ def by_content(cohort: Cohort, job: Job) -> list[str]:
         name, column = covariate.name, cohort.visits[covariate.name]
         if job.keeps(name):
             continue
-        values = column.cat.codes.where(column.notna()) if covariate.kind == "categorical" else column
-        first, last = _ends(values.to_numpy(float), cohort.bounds)
+        first, last = _ends(as_floats(column), cohort.bounds)
         if reason := _identifying(column, first, last, cohort):
             job.leave_out(name, reason)
         elif reason := outcome.given_away(name, first, last, covariate.kind == "numeric"):

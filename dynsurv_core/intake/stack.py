@@ -9,7 +9,7 @@ from dynsurv_core.intake.dates import holds_dates
 from dynsurv_core.intake.findings import Ambiguity, quoted
 from dynsurv_core.intake.job import Job
 from dynsurv_core.intake.limits import check_shape
-from dynsurv_core.intake.patients import ID, require_named
+from dynsurv_core.intake.patients import ID
 from dynsurv_core.intake.reshape import TIME, gather_visits, result_columns, spread_results, unnamed_result_columns
 from dynsurv_core.intake.sources import table_name
 from dynsurv_core.intake.text import plain, words
@@ -22,7 +22,7 @@ def stack(tables: list[pd.DataFrame], job: Job) -> pd.DataFrame:
     tables = [_as_needed(gather_visits(table, job), job) for table in tables]
     headings = [heading for table in tables for heading in table]
     for role in ("time", "event_time", "event", "origin"):
-        require_named(f"--{role.replace('_', '-')}", getattr(job.asked, role), headings)
+        names.require_named(f"--{role.replace('_', '-')}", getattr(job.asked, role), headings)
     _require_overlap(tables, job)
     parts, times, unmeasured = [], [], False
     for table in tables:
@@ -132,7 +132,7 @@ def _time_column(table: pd.DataFrame, job: Job, alone: bool, results: bool) -> s
         return found[0]
     if not found and (single or _only_outcomes(table, job) or (not results and _one_a_patient(table, free))):
         return None
-    choices = found or [heading for heading in table if not heading.startswith(" ")]
+    choices = found or names.from_files(table)
     raise Ambiguity(
         f"Which column of {table_name(table, job)} gives the time or date of each visit?",
         "time",

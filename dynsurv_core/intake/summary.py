@@ -7,6 +7,7 @@ from dynsurv_core.cohort import CENSORED, ROLES, Cohort
 from dynsurv_core.description import Description
 from dynsurv_core.intake.findings import counted, quoted
 
+PERIODS = 8
 ROLE_TITLES = {
     "id": "Patient",
     "time": "Visit time",
@@ -54,9 +55,9 @@ def covariate_table(cohort: Cohort) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["covariate", "kind", "blank", "values"])
 
 
-def missingness(cohort: Cohort, periods: int = 8) -> pd.DataFrame:
+def missingness(cohort: Cohort) -> pd.DataFrame:
     """`covariate`, `start`, `stop`, `visits` and the share `blank`, in equal periods of the clock that have visits."""
-    edges = np.histogram_bin_edges(cohort.times, periods) if np.ptp(cohort.times) > 1e-6 else cohort.times[[0, 0]]
+    edges = np.histogram_bin_edges(cohort.times, PERIODS) if np.ptp(cohort.times) > 1e-6 else cohort.times[[0, 0]]
     period = np.searchsorted(edges[1:-1], cohort.times, side="right")
     visits = np.bincount(period, minlength=len(edges) - 1)
     rows = [

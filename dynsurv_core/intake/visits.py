@@ -6,6 +6,7 @@ import pandas as pd
 from dynsurv_core.cohort import CENSORED
 from dynsurv_core.errors import InputError
 from dynsurv_core.intake import limits
+from dynsurv_core.intake.covariates import as_floats
 from dynsurv_core.intake.findings import counted, examples, quoted
 from dynsurv_core.intake.job import Job
 
@@ -40,8 +41,7 @@ class Visits:
 
     def column(self, name: str, cells: pd.Series) -> np.ndarray | pd.Categorical:
         """One value a visit, from one a row."""
-        categorical = cells.dtype == "category"
-        raw = cells.cat.codes.where(cells.notna()).to_numpy(float) if categorical else cells.to_numpy()
+        raw, categorical = as_floats(cells), cells.dtype == "category"
         values = self._merged(name, raw[self.order], categorical)
         if np.isnan(values).any() or len(self.untimed):
             values = self._filled(name, values, raw[self.untimed])

@@ -9,7 +9,7 @@ import pandas as pd
 
 from dynsurv_core.errors import InputError
 from dynsurv_core.intake import limits
-from dynsurv_core.intake.headings import find_headings, read_units, with_headings
+from dynsurv_core.intake.headings import HEAD_ROWS, find_headings, read_units, with_headings
 from dynsurv_core.intake.job import Job
 from dynsurv_core.intake.limits import Allowance
 from dynsurv_core.intake.text import is_missing
@@ -30,7 +30,7 @@ def read_workbook(name: str, content: bytes, job: Job, allowance: Allowance) -> 
             place = f"{name}, sheet {title}" if len(sheets) > 1 else name
             allowance.spend_cells(place, sheet.height, sheet.width)
             rows = [[_text(cell) for cell in row] for row in sheet.to_python()]
-            if not any(cell.strip() for row in rows[:200] for cell in row):
+            if not any(cell.strip() for row in rows[:HEAD_ROWS] for cell in row):
                 continue
             top = find_headings(rows)
             data = top + 1 + read_units(rows[top], rows[top + 1 :], job)

@@ -6,9 +6,13 @@ from dynsurv_core.export import to_csv
 from dynsurv_core.intake import Level, ScaleMismatch, read
 from dynsurv_core.intake.drift import check_drift
 from dynsurv_core.reading import Reading
-from tests.intake.forms import TIDY, assert_reads_as, card_of, csv, dated, load, said
+from tests.intake.forms import TIDY, assert_reads_as, card_of, csv, dated, load
 
 BILIRUBIN = "Bilirubin (mg/dL)"
+
+
+def drift(table, card):
+    return "\n".join(map(str, check_drift(read(table, like=card).cohort, card)))
 
 
 @pytest.fixture(scope="module")
@@ -62,8 +66,7 @@ def test_a_test_without_a_row_is_a_blank():
 
 
 def test_an_empty_column_is_missing_values_and_an_absent_one_an_error(liver, card):
-    intake = read(liver.assign(**{BILIRUBIN: None, "Sex": None}), like=card, accept_scale=False)
-    assert f'"{BILIRUBIN}" is empty at every visit' in said(intake)
+    assert f'"{BILIRUBIN}" is empty at every visit' in drift(liver.assign(**{BILIRUBIN: None, "Sex": None}), card)
     with pytest.raises(InputError, match=r'lacks: "Bilirubin \(mg/dL\)"'):
         read(liver.rename(columns={BILIRUBIN: "Bilirubin (µmol/L)"}), like=card)
 
@@ -79,9 +82,9 @@ def test_a_wrong_type_is_named(liver, card):
 )
 def test_another_scale_stops_many_patients_and_cautions_few(liver, card, name, factor, shift):
     table = liver.drop(columns=["event", "event_time"]).assign(**{name: liver[name] * factor + shift})
-    with pytest.raises(ScaleMismatch, match="--accept-scale"):
-        read(table, like=card, accept_scale=False)
     cohort = read(table, like=card).cohort
+    with pytest.raises(ScaleMismatch, match="--accept-scale"):
+        check_drift(cohort, card)
     assert check_drift(cohort, card, accept_scale=True)[0].level == Level.SERIOUS
     assert "another unit" in " ".join(each.message for each in check_drift(cohort.sample(19), card))
 
@@ -102,8 +105,8 @@ def test_only_the_visits_used_are_judged(liver, card):
 
 
 def test_an_unseen_category_is_a_caution(liver, card):
-    intake = read(liver[:2].assign(Sex="other"), like=card, accept_scale=False)
-    assert 'Caution: "Sex" has categories that the model never saw: "other"' in said(intake)
+    found = drift(liver[:2].assign(Sex="other"), card)
+    assert 'Caution: "Sex" has categories that the model never saw: "other"' in found
 
 
 def test_a_time_that_was_the_follow_up_in_training_is_not_taken_for_a_visits():

@@ -6,6 +6,7 @@ import pytest
 
 from dynsurv_core.errors import InputError
 from dynsurv_core.intake import Ambiguity, Level, ScaleMismatch, Upload, read
+from dynsurv_core.intake.drift import check_drift
 from tests.intake.forms import LAST, PATIENTS, TIDY, VISITS, assert_reads_as, card_of, csv, dated, dates, load, said
 from tests.intake.test_shapes import FLAGS, HAPPENED, STOP, wide
 
@@ -186,5 +187,7 @@ def test_a_new_file_without_what_the_model_needs_is_refused(text, message):
 
 def test_codes_in_place_of_the_trained_words_stop_a_prediction():
     table = pd.DataFrame({"id": range(20), "time": 0, "sex": [1, 2] * 10, "bilirubin": 2, "phosphatase": 900})
+    card = card_of(load(TIDY).cohort)
+    cohort = read(table, like=card).cohort
     with pytest.raises(ScaleMismatch, match='"sex" has categories'):
-        read(table, like=card_of(load(TIDY).cohort), accept_scale=False)
+        check_drift(cohort, card)
