@@ -135,10 +135,6 @@ class Cohort:
         for start, stop in pairwise(cuts):
             yield self.take(np.arange(start, stop))
 
-    def with_known_outcomes(self) -> Self:
-        known = self.outcomes["event"].notna().to_numpy()
-        return self if known.all() else self.take(known)
-
     def without_outcomes(self) -> Self:
         return replace(self, outcomes=self.outcomes.iloc[:0].reindex(self.ids))
 

@@ -22,7 +22,7 @@ from dynsurv_core.estimators.training import batches, learns_from, steps_for, tr
 from dynsurv_core.progress import Progress, part
 
 LANDMARKS_A_PATIENT = 80
-"""With 15, the luck of the draw moved a small cohort's Brier skill by a twentieth from seed to seed."""
+"""With 15, the luck of the draw moves a small cohort's Brier skill by a twentieth from seed to seed."""
 MOST_LANDMARKS = 100_000
 MOST_INPUT_VALUES = 40_000_000
 GAINS = np.linspace(0, 1.2, 13)

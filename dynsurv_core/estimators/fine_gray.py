@@ -23,7 +23,7 @@ class FineGray(LandmarkModel):
         centre = inputs.mean(axis=0, dtype=float)
         inputs = inputs - centre
         # The longer a patient has been followed, the sooner the study closes on them.
-        since_entry = episodes.time - followed.histories.times[followed.histories.bounds[episodes.patient]]
+        since_entry = episodes.time - followed.entry[episodes.patient]
         group = np.searchsorted(np.quantile(since_entry, np.arange(CENSORING_GROUPS) / CENSORING_GROUPS), since_entry)
         causes = len(self.causes)
         coefficients = np.zeros((causes, len(centre)))

@@ -52,7 +52,7 @@ class JointModel(Model):
         followed, weight = _sample(followed, rng)
         histories, names = followed.histories, self.settings.markers
         progress(Step(0, "Choosing the markers"))
-        entry = histories.times[histories.bounds[:-1]]
+        entry = followed.entry
         unit = np.mean(followed.end - entry)
         low, high = np.quantile(entry, [0.01, 0.99])
         self.weights = {

@@ -48,7 +48,7 @@ class LatentClassJoint(JointModel):
         They differ in level and slope along the way in which the last values of those with an event stand out.
         """
         histories, count, ended = followed.histories, self._hidden().count, followed.cause > 0
-        follow_up = followed.end - histories.times[histories.bounds[:-1]]
+        follow_up = followed.end - followed.entry
         last = histories.values[histories.last][:, self.weights["markers"]]
         direction = (ended - ended.mean() * follow_up / follow_up.mean()) @ last
         direction /= np.abs(direction).max(initial=1e-9)
