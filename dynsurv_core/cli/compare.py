@@ -8,7 +8,7 @@ import click
 
 from dynsurv_core.cli.cohort_input import cohort_input, read_cohort
 from dynsurv_core.cli.options import scheduler_option, seed_option, words
-from dynsurv_core.cli.scoring import report, scoring_options
+from dynsurv_core.cli.scoring import scoring_options, show_evaluation
 from dynsurv_core.estimators import DEFAULT_METHOD
 
 
@@ -63,4 +63,4 @@ def compare(
             scheduler=scheduler,
             progress=progress,
         )
-    report(evaluation, by, out)
+    show_evaluation(evaluation, by, out)

@@ -8,7 +8,7 @@ import click
 
 from dynsurv_core.cli.cohort_input import accept_scale_option, cohort_input, read_cohort
 from dynsurv_core.cli.options import model_argument
-from dynsurv_core.cli.scoring import report, scoring_options
+from dynsurv_core.cli.scoring import scoring_options, show_evaluation
 
 
 @click.command()
@@ -49,7 +49,7 @@ def evaluate(
             clinical_scores=clinical_scores,
             progress=progress,
         )
-    report(evaluation, by, out)
+    show_evaluation(evaluation, by, out)
     if evaluation.validation.basis == "training patients":
         say(
             "These figures are not a validation, since the model was trained on patients in this file. "

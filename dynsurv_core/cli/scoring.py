@@ -52,7 +52,7 @@ def say_verdict(validation: "Validation") -> None:
     say("\n".join((f"{validation.headline}.", *(f"  {detail}" for detail in validation.details))))
 
 
-def report(evaluation: "Evaluation", by: str | None, out: Path | None) -> None:
+def show_evaluation(evaluation: "Evaluation", by: str | None, out: Path | None) -> None:
     """The verdict; then every figure into `out`, or else the main ones on the terminal."""
     import pandas as pd
 

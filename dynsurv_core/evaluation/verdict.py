@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from dynsurv_core.description import Description
 from dynsurv_core.estimators import METHODS
+from dynsurv_core.evaluation.cell import FEWEST_EVENTS
 from dynsurv_core.evaluation.scores import REFERENCE
 from dynsurv_core.validation import Score, Standing
 
@@ -104,7 +105,10 @@ class Verdict:
         first, *others = self.methods
         skill, ranking = self._pooled(first, "ipa"), self._pooled(first, "c_index")
         if not skill:
-            yield "No landmark and horizon has 5 events and patients followed that long. Add patients or follow-up."
+            yield (
+                f"No landmark and horizon has {FEWEST_EVENTS} events and patients followed that long. "
+                "Add patients or follow-up."
+            )
             return
         if gain := self._gain(first):
             yield f"Against Cox: {method_label(first)} makes {_less_error(gain)}."
