@@ -34,7 +34,7 @@ AXES = {
     "dynamic-deephit": _MASSES,
     "siamese": {
         "score_centre": "members causes intervals", "score_spread": "members causes intervals",
-        "baseline": "causes intervals", "rises": "causes intervals knots",
+        "baseline": "causes intervals", "rises": "causes intervals knots", "from_visit": "1",
     },
     "cox": _LINEAR | {
         "baseline": "causes intervals", "log_ratios": "causes inputs", "log_ratio_covariance": "causes inputs inputs",

@@ -5,9 +5,9 @@ from datetime import date
 
 import streamlit as st
 
+from dynsurv_core.days import first_and_last_day, has_dates
 from dynsurv_core.evaluation.curves import THRESHOLDS
 from dynsurv_core.explanation.clinic import Only, Order, groups_of
-from dynsurv_core.explanation.clinic_days import first_and_last_day, has_dates
 from dynsurv_core.explanation.clinic_wording import as_of_sentence, catch_sentence, flag_sentence, threshold_words
 from dynsurv_core.intake.findings import counted
 from dynsurv_core.prediction import no_interval

@@ -221,5 +221,5 @@ def test_an_unreachable_scheduler_is_refused_before_any_training(tmp_path, monke
 
 def test_without_dask_the_message_says_how_to_get_it(cluster, small, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(InputError, match=r"dynsurv\[all\]"):
+    with pytest.raises(InputError, match=r"pip install .\.\[all\]"):
         compare(small, ["cox"], scheduler=cluster.scheduler_address)

@@ -41,7 +41,7 @@ class LandmarkModel(Model):
         return self._fit_rows(inputs, episodes, followed, rng, progress) | {"from_visit": np.array([from_visit])}
 
     def _hazards(self, histories: Histories, landmarks: Landmarks) -> np.ndarray:
-        if not self.weights.get("from_visit", False):  # A siamese file of format 1 may lack it.
+        if not self.weights["from_visit"].item():
             return self._hazards_of_rows(latest_inputs(histories, landmarks, self.card.training))
         at_visit = Landmarks(landmarks.visit, histories.times[landmarks.visit])
         hazards = self._hazards_of_rows(latest_inputs(histories, at_visit, self.card.training))

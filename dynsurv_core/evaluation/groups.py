@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 
 from dynsurv_core.cohort import Cohort
+from dynsurv_core.days import dates, has_dates
 from dynsurv_core.description import Covariate
 from dynsurv_core.errors import InputError
 from dynsurv_core.intake import read
-from dynsurv_core.intake.names import DAYS_IN
 
 MOST_GROUPS = 20
 FIRST_VISIT = "time"
@@ -59,26 +59,21 @@ def subgroups(cohort: Cohort, column: str) -> dict[str, np.ndarray]:
     return {name: members.to_numpy() for name, members in groups.items() if members.any()}
 
 
-def has_dates(cohort: Cohort) -> bool:
-    return cohort.origins is not None and cohort.description.time_unit in DAYS_IN
-
-
 def entry_dates(cohort: Cohort) -> pd.Series:
     """The date of each patient's first visit."""
-    if cohort.origins is None or not has_dates(cohort):
+    if not has_dates(cohort):
         raise InputError(
             "This cohort's file has no dates, so its periods are unknown. "
             "Give the visits as dates, or split by a column that holds the year."
         )
-    since_origin = pd.to_timedelta((cohort.entry_times * DAYS_IN[cohort.description.time_unit]).round(3), unit="D")
-    return pd.to_datetime(cohort.origins.reindex(cohort.ids)) + since_origin
+    return dates(cohort, cohort.ids, cohort.entry_times)
 
 
 def entered_since(cohort: Cohort, since: date) -> np.ndarray:
-    dates = entry_dates(cohort)
-    later = (dates >= pd.Timestamp(since)).to_numpy()
+    days = entry_dates(cohort)
+    later = (days >= pd.Timestamp(since)).to_numpy()
     if not later.any():
-        raise InputError(f"No patient's first visit is on or after {since}; the latest is on {dates.max():%Y-%m-%d}.")
+        raise InputError(f"No patient's first visit is on or after {since}; the latest is on {days.max():%Y-%m-%d}.")
     return later
 
 

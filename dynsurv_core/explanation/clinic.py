@@ -10,9 +10,9 @@ import pandas as pd
 
 from dynsurv_core.cautions import Cautions, cautions
 from dynsurv_core.cohort import Cohort
+from dynsurv_core.days import dates, has_dates, on_day
 from dynsurv_core.errors import InputError
 from dynsurv_core.estimators.model import VISITS_AT_ONCE, Horizons, Model
-from dynsurv_core.explanation.clinic_days import dates, has_dates, on_day
 
 Order = Literal["risk", "rise", "fall", "longest unseen", "id"]
 

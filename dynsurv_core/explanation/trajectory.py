@@ -8,6 +8,7 @@ import pandas as pd
 
 from dynsurv_core.cautions import cautions
 from dynsurv_core.cohort import CENSORED, Cohort
+from dynsurv_core.days import dates, has_dates
 from dynsurv_core.errors import InputError
 from dynsurv_core.estimators.model import Model
 from dynsurv_core.intake.names import DAYS_IN
@@ -65,11 +66,10 @@ class Trajectory:
 
     def day(self, time: float) -> date | None:
         """The date of a time on the patient's clock, if the file had dates."""
-        origins, days = self.patient.origins, DAYS_IN.get(self.patient.description.time_unit)
-        origin = None if origins is None else origins.get(self.patient.ids[0])
-        if days is None or pd.isna(origin):
+        if not has_dates(self.patient):
             return None
-        return (pd.Timestamp(origin) + pd.Timedelta(days=time * days)).round("h").date()
+        day = dates(self.patient, self.patient.ids, np.array([time])).iloc[0]
+        return None if pd.isna(day) else day.date()
 
     def time_on(self, day: date) -> float:
         """The reverse of `day`, for a file that had dates."""

@@ -7,10 +7,11 @@ from typing import Any
 import streamlit as st
 
 from dynsurv_core.cli.options import numbers
+from dynsurv_core.days import has_dates
 from dynsurv_core.estimators import DEFAULT_METHOD, METHODS
 from dynsurv_core.evaluation.comparison import compare
 from dynsurv_core.evaluation.external import evaluate
-from dynsurv_core.evaluation.groups import entry_dates, has_dates
+from dynsurv_core.evaluation.groups import entry_dates
 from dynsurv_core.evaluation.plan import followed
 from dynsurv_core.evaluation.recalibration import recalibrate
 from dynsurv_core.evaluation.scores import REFERENCE

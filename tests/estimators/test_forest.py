@@ -38,9 +38,9 @@ def test_many_landmarks_of_one_patient_never_make_a_leaf():
     assert min(len(set(patient[leaf == each])) for each in range(len(tree.leaves))) >= 5
 
 
-def test_one_vast_follow_up_does_not_crowd_the_others_out_of_the_trees():
+def test_a_few_vast_follow_ups_do_not_crowd_the_others_out_of_the_trees():
     table = visit_table(25)
-    table.loc[table["id"] == "p0", ["event_time", "event"]] = 1e6, "censored"
+    table.loc[table["id"].isin(["p0", "p1", "p2"]), ["event_time", "event"]] = 1e6, "censored"
     forest = Forest(trees=20).fit(as_cohort(table)).weights
     assert (forest["input"][forest["roots"]] >= 0).all()
 

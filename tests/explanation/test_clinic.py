@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 from dynsurv_core import intake
 from dynsurv_core.cohort import Cohort
+from dynsurv_core.days import first_and_last_day, on_day
 from dynsurv_core.errors import InputError
 from dynsurv_core.explanation.clinic import Clinic, Only, clinic_table, groups_of
-from dynsurv_core.explanation.clinic_days import first_and_last_day, on_day
 from dynsurv_core.explanation.clinic_wording import as_of_sentence, change_words, flag_sentence
 from dynsurv_core.reading import Reading
 from tests.explanation.known_model import COHORT, MODEL, Known, risk, visits
