@@ -127,6 +127,6 @@ class Regression:
         scores = np.column_stack([np.bincount(patient, column) for column in sets.scores(inputs, log_hazard).T])
         spread = inverse @ (scores.T @ scores)
         # A fit that spends about as many degrees of freedom as it has events flattens the very scores that measure it.
-        unspent = 1 - np.sum(inverse * information) / (len(np.unique(patient[sets.events])) + 1)
-        optimism = np.trace(spread) / max(unspent, 0.01) ** 2
+        spent = np.sum(inverse * information) / (len(np.unique(patient[sets.events])) + 1)
+        optimism = np.trace(spread) / max(1 - spent**2, 0.01) ** 2
         return cls(coefficients, spread @ inverse, sets.log_likelihood(log_hazard) - optimism)
