@@ -4,8 +4,9 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
+from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import expect
 
 DYNSURV = (sys.executable, "-c", "from dynsurv_core.cli import main; main()")
@@ -47,9 +48,16 @@ class Dashboard:
     def choose(self, label, option):
         """In the select box with that label."""
         box = self.page.get_by_role("combobox", name=label)
-        box.click()
-        box.fill(option)
-        self.page.get_by_role("option", name=option).first.click()
+        wanted = self.page.get_by_role("option", name=option).first
+        for _ in range(10):  # The list closes if the page scrolls, as it does while an expander is still opening.
+            box.click()
+            box.fill("")
+            box.fill(option)
+            with suppress(PlaywrightTimeout):
+                wanted.click(timeout=PATIENCE_MS / 10)
+                break
+        else:
+            raise AssertionError(f'"{label}" offers no "{option}".')
         self.idle()
 
     def upload(self, *paths):
