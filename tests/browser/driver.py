@@ -50,15 +50,14 @@ class Dashboard:
         box = self.page.get_by_role("combobox", name=label)
         wanted = self.page.get_by_role("option", name=option).first
         for _ in range(10):  # The list closes if the page scrolls, as it does while an expander is still opening.
-            box.scroll_into_view_if_needed()
-            box.fill("")  # No click: its release could pick whichever option the moving page brings under the pointer.
+            box.click()
+            box.fill("")
             box.fill(option)
-            box.press("Alt+ArrowDown")
             with suppress(PlaywrightTimeout):
                 wanted.click(timeout=PATIENCE_MS / 10)
                 break
         else:
-            raise AssertionError(f'"{label}" offers no "{option}". The page says: {self.main.inner_text()}')
+            raise AssertionError(f'"{label}" offers no "{option}".')
         self.idle()
 
     def upload(self, *paths):
