@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 import pandas as pd
 
-from benchmarks import tours
+from benchmarks import clicks, tours
 
 SIZES = {
     "small": {"patients": 300, "covariates": 15, "visits": 6},
@@ -23,12 +23,12 @@ WAYS = ("python", "commands", "dashboard")
 @click.option("--method", "methods", multiple=True, help="Time this method's training too.")
 def main(sizes: tuple[str, ...], ways: tuple[str, ...], methods: tuple[str, ...]) -> None:
     load, rows = os.getloadavg()[0], []
+    by_way = dict(zip(WAYS, (partial(tours.python, methods=methods), tours.commands, clicks.dashboard), strict=True))
     for size in sizes:
         with tempfile.TemporaryDirectory() as folder:
             files = tours.Files.simulate(Path(folder), **SIZES[size])
             for way in ways:
-                tour = partial(tours.python, methods=methods) if way == "python" else getattr(tours, way)
-                for timing in tour(files):
+                for timing in by_way[way](files):
                     click.echo(f"{size}, {way}: {timing.feature}, {timing.seconds:.2f} s", err=True)
                     rows.append({"size": size, "through": way, **timing._asdict()})
     table = pd.DataFrame(rows).astype({"target": float}).eval("gap = seconds / target")

@@ -11,9 +11,10 @@ import click
 import pandas as pd
 import psutil
 
-from benchmarks import tours
+from benchmarks import clicks, tours
 
 MOST_GB, MOST_GROWTH = 4, 12
+WAYS = {"commands": tours.commands, "dashboard": clicks.dashboard}
 
 
 def with_usage(timings: Iterator[tours.Timing]) -> Iterator[tuple[tours.Timing, float, float]]:
@@ -41,14 +42,14 @@ def with_usage(timings: Iterator[tours.Timing]) -> Iterator[tuple[tours.Timing, 
 
 @click.command(help=__doc__)
 @click.option("--patients", default=100_000, show_default=True, help="Each has ten visits of 30 covariates.")
-@click.option("--through", "ways", type=click.Choice(["commands", "dashboard"]), multiple=True)
+@click.option("--through", "ways", type=click.Choice(list(WAYS)), multiple=True, default=list(WAYS))
 def main(patients: int, ways: tuple[str, ...]) -> None:
     load, rows = os.getloadavg()[0], []
     for size in (patients // 10, patients):
         with tempfile.TemporaryDirectory() as folder:
             files = tours.Files.simulate(Path(folder), patients=size)
-            for way in ways or ("commands", "dashboard"):
-                for (feature, seconds, _), cpu, peak in with_usage(getattr(tours, way)(files)):
+            for way in ways:
+                for (feature, seconds, _), cpu, peak in with_usage(WAYS[way](files)):
                     click.echo(f"{size:,}, {way}: {feature}, {seconds:.2f} s, {cpu:.2f} CPU s, {peak:.2f} GB", err=True)
                     rows.append((way, feature, size, seconds, cpu, peak))
     table = pd.DataFrame(rows, columns=["through", "feature", "patients", "seconds", "CPU", "GB"])

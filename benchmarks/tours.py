@@ -1,7 +1,6 @@
-"""Every feature in turn, through Python, the command line and the dashboard. features.py and scale.py report them."""
+"""Every feature in turn, through Python and the command line. features.py and scale.py report them."""
 
 import os
-import shutil
 import subprocess
 import time
 import warnings
@@ -11,26 +10,11 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
-from playwright.sync_api import expect, sync_playwright
-
 from benchmarks.registry import registry, write
-from tests.browser.driver import DYNSURV, Dashboard, free_port, serving
+from tests.browser.driver import DYNSURV
 
 CLICK, CONTRIBUTIONS, INFLUENCE, HELP, EVERY_VISIT_RATIO = 0.3, 1.0, 5.0, 0.5, 3.0
 HORIZON, PATIENT = 3, "7"
-PATIENCE_MS = 300_000
-
-# From the user's last input to the frame that follows the last change to the page. A progress bar is no answer.
-STOPWATCH = """
-for (const input of ['pointerdown', 'change'])
-    addEventListener(input, event => window.asked = event.timeStamp, true);
-new MutationObserver(changes => {
-    const place = ({target}) => target.nodeType == Node.TEXT_NODE ? target.parentElement : target;
-    if (changes.map(place).some(at => at?.closest('[data-testid=stMain]') && !at.closest('[data-testid=stProgress]')))
-        requestAnimationFrame(() => setTimeout(() => window.painted = performance.now()));
-}).observe(document, {childList: true, characterData: true, subtree: true});
-"""
-SETTLED = "() => window.painted > window.asked && performance.now() - window.painted > 250"
 
 
 class Timing(NamedTuple):
@@ -120,80 +104,6 @@ def commands(files: Files) -> Iterator[Timing]:
         ("attention", *own),
         ("evaluate", *others),
         ("recalibrate", *others, "--force", "--out", files.folder / "recalibrated.dynsurv"),
-        ("compare", files.cohort),
+        ("compare 2 folds", files.cohort, "--folds", 2),
     ):
         yield Timing(feature, seconds(partial(run, feature.split()[0], *words)))
-
-
-def dashboard(files: Files) -> Iterator[Timing]:
-    port = free_port()
-    quiet = dict.fromkeys(("stdout", "stderr"), subprocess.DEVNULL)  # An error on a page still ends the tour.
-    with serving(port, **quiet), sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page(
-            viewport={"width": 1366, "height": 1000}
-        )
-        page.set_default_timeout(PATIENCE_MS)
-        expect.set_options(timeout=PATIENCE_MS)
-        page.add_init_script(STOPWATCH)
-        yield from _clicks(Dashboard(page, f"http://127.0.0.1:{port}"), files)
-
-
-def _clicks(user: Dashboard, files: Files) -> Iterator[Timing]:
-    page = user.page
-
-    def timed(feature: str, target: float | None, *actions: Callable[[], None], until: str = "") -> Timing:
-        """The median over the actions."""
-        found = []
-        for act in actions:
-            act()
-            if until:
-                user.shows(until)
-                user.idle()
-            page.wait_for_function(SETTLED, polling=50, timeout=10_000)
-            found.append(page.evaluate("window.painted - window.asked") / 1000)
-        return Timing(feature, median(found), target)
-
-    def press(name: str, role: str = "button") -> Callable[[], None]:
-        return lambda: user.click(name, role)
-
-    def go(title: str) -> Callable[[], None]:
-        return lambda: user.go(title)
-
-    next_patient, horizons = [press("Next")] * 3, [press(length, "radio") for length in ("1", "2", "3")]
-    yield timed("open, the server's first user", None, lambda: (user.open(), page.evaluate("window.asked = 0")))
-    user.go("Data")
-    yield timed("upload and audit", None, lambda: user.upload(files.cohort), until="Cohort: simulated.csv")
-    user.click("years", "radio")
-    user.go("Models")
-    began = time.perf_counter()
-    training = timed("train", None, press("Train"), until="Model: Dynamic hazard on simulated")
-    yield training
-    yield timed("Patient, first view with influence, while validating", None, go("Patient"))
-    if page.get_by_role("button", name="Cancel").count():
-        yield timed("next patient, while validating", CLICK, *next_patient)
-    user.shows("Cross-validated on")
-    yield Timing("validate in the background", time.perf_counter() - began - training.seconds)
-    user.idle()
-    yield timed("next patient", CLICK, *next_patient)
-    yield timed("new horizon", CLICK, *horizons)
-    yield timed("Why, first view", CONTRIBUTIONS, press("Why", "tab"))
-    yield timed("Why, next patient", CONTRIBUTIONS, *next_patient)
-    yield timed("What changed", CONTRIBUTIONS, press("What changed", "tab"))
-    for tab in ("What if", "In context", "Visits", "Trajectory"):
-        yield timed(tab, CLICK, press(tab, "tab"))
-    titles = [*user.titles()[1:], "Patient"]
-    for title in titles[:-1]:
-        yield timed(f"{title}, first view", INFLUENCE if title == "Influence" else CLICK, go(title))
-    for title in titles:
-        yield timed(f"{title}, again", CLICK, go(title))
-        if title in ("Clinic", "Influence"):
-            yield timed(f"{title}, new horizon", CLICK, *horizons)
-    user.go("Influence")
-    yield timed("SHAP summary", None, press("SHAP summary", "tab"), until="Each dot is one patient")
-    user.go("Data")
-    user.upload(files.others)
-    user.shows("Cohort: simulated-others.csv")
-    yield timed("Patient, first view of other patients", INFLUENCE, go("Patient"))
-    yield timed("score other patients", None, go("Validation"), until="that it had never seen")
-    yield timed("score subgroups", None, press("Subgroups", "tab"))
-    yield timed("recalibrate", None, press("Recalibrate to this cohort"), until=", recalibrated")
