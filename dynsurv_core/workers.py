@@ -8,7 +8,7 @@ import time
 import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache, partial
 from importlib.metadata import version
 from pathlib import Path
@@ -26,6 +26,7 @@ WORTH_STARTING, WORTH_SENDING = 8.0, 1.0
 """The seconds of work that repay starting the processes, and sending it to processes that are running."""
 IDLE_SECONDS = 60
 CONNECT_SECONDS = 10.0
+AUTOGROUP = Path("/proc/self/autogroup")
 
 _running_until = 0.0
 
@@ -46,7 +47,12 @@ class Pool(NamedTuple):
 def seconds_worth_sending() -> float:
     if cpu_count() == 1:
         return math.inf
-    return WORTH_SENDING if time.monotonic() < _running_until else WORTH_STARTING
+    # Work in the background leaves early, since here it would hold the interpreter from the dashboard's pages.
+    return WORTH_SENDING if time.monotonic() < _running_until or _in_background() else WORTH_STARTING
+
+
+def _in_background() -> bool:
+    return threading.current_thread() is not threading.main_thread()
 
 
 @contextmanager
@@ -72,7 +78,7 @@ def processes() -> Iterator[Pool]:
 @cache
 def _niceness() -> int:
     """Work begun in the background gives way to its foreground. Settled once, since a change would restart the set."""
-    return 0 if threading.current_thread() is threading.main_thread() else 10
+    return 15 if _in_background() else 0
 
 
 def _stand_back(niceness: int) -> None:
@@ -80,7 +86,19 @@ def _stand_back(niceness: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     if hasattr(os, "nice"):
         os.nice(niceness)
+    if niceness and AUTOGROUP.exists():
+        _give_way_to_other_sessions(niceness)
     threading.Thread(target=_end_with, args=(os.getppid(),), daemon=True).start()
+
+
+def _give_way_to_other_sessions(niceness: int) -> None:
+    """Linux shares the cores among sessions before it looks at a process's niceness, and the browser is in another."""
+    os.setsid()
+    for _ in range(2 * MOST_PROCESSES):  # It takes ten such changes a second.
+        with suppress(OSError):
+            AUTOGROUP.write_text(str(niceness))
+            return
+        time.sleep(0.11)
 
 
 def _end_with(parent: int) -> None:
