@@ -3,13 +3,21 @@
 import streamlit as st
 
 from dynsurv_core.estimators import METHODS
-from dynsurv_core.explanation.attention import LONG_TERM, SHORT_TERM, attention_groups, group_risks, group_table
-from dynsurv_core.explanation.contrasts import contrasts
+from dynsurv_core.explanation.attention import LONG_TERM, SHORT_TERM, group_table
 from dynsurv_core.explanation.wording import capital, groups_sentence, noise_checks, percent
 from dynsurv_core.figures.attention import means_figure, odds_figure, weights_figure
 from dynsurv_core.intake.findings import counted
-from pages.shared import escape, horizon_picker, lacking, sample_note, show_figure, start_page, table_with_download
-from pages.shared.workspace import QUICK_VISITS
+from pages.attention_parts import results
+from pages.shared import (
+    escape,
+    folded,
+    horizon_picker,
+    lacking,
+    sample_note,
+    show_figure,
+    start_page,
+    table_with_download,
+)
 
 TOP = 10
 MEANINGS = {LONG_TERM: "most weight on an earlier visit", SHORT_TERM: "most weight on the previous visit"}
@@ -21,8 +29,7 @@ if not model.has_attention:
         f"The model in use ({METHODS[model.method].label}) has no attention: it does not weigh earlier visits.",
         Models="Train or load a Dynamic hazard or Dynamic-DeepHit model",
     )
-cohort = workspace.cached(workspace.cohort.sample, int(QUICK_VISITS / 3 / workspace.cohort.visit_counts.mean()) + 1)
-groups = workspace.cached(attention_groups, model, cohort)
+cohort, groups = results.patients(workspace), results.groups(workspace)
 if not len(groups.cohort):
     lacking(groups.verdict.text, Data="Load a cohort with longer histories")
 
@@ -36,7 +43,7 @@ sizes, checks = st.columns([3, 2], gap="medium")
 with sizes:
     place = st.container(horizontal=True)
     horizon = horizon_picker(workspace)
-    risks = workspace.cached(group_risks, model, groups, horizon)
+    risks = results.risks(workspace, horizon)
     for group, rows in risks.groupby("group", sort=False):
         with place.container(border=True, gap="xsmall"):
             size, visits = rows.iloc[0][["patients", "mean_visits"]]
@@ -47,7 +54,7 @@ with sizes:
 with checks:
     st.markdown("**Is it more than noise?**\n" + "".join(f"\n- {line}" for line in noise_checks(groups)))
 
-differences = workspace.cached(contrasts, groups)
+differences = results.differences(workspace)
 if differences.tests:
     st.subheader("How the groups differ", anchor=False)
     st.caption(
@@ -71,15 +78,14 @@ st.subheader("The weights", anchor=False)
 st.caption("A row of one shade means that the model weighs all of that patient's earlier visits alike.")
 show_figure(weights_figure(groups))
 
-folded = st.expander("Tables", key="attention-tables", on_change="rerun")
-if folded.open:
+if unfolded := folded("Tables", "attention-tables"):
     tables = {
         "Groups": (risks, "attention-summary.csv"),
         "Patients": (group_table(groups, cohort), "attention-groups.csv"),
         "Measurements": (differences.continuous, "attention-measurements.csv"),
         "Conditions and categories": (differences.binary, "attention-conditions.csv"),
     }
-    for tab, (table, file_name) in zip(folded.tabs(list(tables)), tables.values(), strict=True):
+    for tab, (table, file_name) in zip(unfolded.tabs(list(tables)), tables.values(), strict=True):
         with tab:
             table_with_download(table, file_name)
 with st.expander("How this is worked out"):

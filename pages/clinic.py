@@ -11,7 +11,7 @@ from dynsurv_core.explanation.clinic import Only, Order, groups_of
 from dynsurv_core.explanation.clinic_wording import as_of_sentence, catch_sentence, flag_sentence, threshold_words
 from dynsurv_core.intake.findings import counted
 from dynsurv_core.prediction import no_interval
-from pages.clinic_parts.memory import Lists
+from pages.clinic_parts.memory import clinic_lists
 from pages.clinic_parts.table import show_rows
 from pages.shared import csv_button, escape, horizon_picker, lacking, start_page
 from pages.shared.patients import cause_picker
@@ -42,7 +42,7 @@ with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         first, last = workspace.cached(first_and_last_day, cohort)
         day = st.date_input("Day", last, first, max(last, date.today()), format="YYYY-MM-DD", width=130, **kept("day"))
 
-lists = workspace.cached(Lists, workspace)
+lists = clinic_lists(workspace)
 with st.spinner("Working out every patient's risk"):
     clinic = lists.clinic(day)
 if not clinic:

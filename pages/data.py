@@ -13,7 +13,7 @@ from pages.data_parts.questions import refusal_panel, roles_form, unit_question
 from pages.data_parts.scoring import scoring_panel
 from pages.data_parts.source import source_panel
 from pages.data_parts.views import blanks_panel, findings_panel, labels_panel, tidy_panel
-from pages.shared import escape, show_figure, start_page, table_with_download
+from pages.shared import escape, folded, show_figure, start_page, table_with_download
 
 workspace = start_page("Data")
 cohort, latest, draft = workspace.cohort, current_draft(), draft_in_use(workspace)
@@ -26,8 +26,9 @@ if latest and refused:
 st.subheader(escape(workspace.cached(summary, cohort)), anchor=False)
 if draft and not refused:
     unit_question(draft, workspace)
-    with st.expander(f"Correct the reading · {escape(roles(cohort))}"):
-        roles_form(draft, workspace)
+    if unfolded := folded(f"Correct the reading · {escape(roles(cohort))}", "roles"):
+        with unfolded:
+            roles_form(draft, workspace)
 
 overview, audit = st.columns(2, gap="large")
 with audit:

@@ -12,7 +12,7 @@ from dynsurv_core.explanation.wording import influence_sentence, range_words
 from dynsurv_core.figures.influence import dependence_figure, ranking_figure
 from dynsurv_core.figures.overview import overview_figure
 from dynsurv_core.figures.theme import cause_colours
-from pages.shared import escape, horizon_picker, sample_note, show_figure, start_page, table_with_download
+from pages.shared import escape, folded_table, horizon_picker, sample_note, show_figure, start_page, table_with_download
 from pages.shared.patients import cause_picker
 from pages.shared.workspace import QUICK_VISITS
 
@@ -59,7 +59,7 @@ def partial_dependence() -> None:
             show_figure(figure, bars_key, on_select=follow_click, selection_mode="points")
     with curves:
         patients = workspace.cached(workspace.cohort.sample, influence.patients)
-        dependence = workspace.cached(dependence_curve, model, patients, name, workspace.horizons, QUICK_VISITS)
+        dependence = workspace.recent(dependence_curve, model, patients, name, workspace.horizons, QUICK_VISITS)
         curve, trained = dependence.table(horizon), model.card.training.covariates[name]
         show_figure(dependence_figure(curve, words.covariate(name), trained, words, colours))
     sample_note(influence.patients, workspace.cohort)
@@ -73,8 +73,7 @@ def partial_dependence() -> None:
         shown[change] = 100 * ends["change"]
     signed = dict.fromkeys(changes, st.column_config.NumberColumn(format="%+.1f"))
     table_with_download(ranking, "influence.csv", shown, column_config=signed)
-    with st.expander("The curve's figures"):
-        table_with_download(curve, "partial-dependence.csv")
+    folded_table("The curve's figures", curve, "partial-dependence.csv")
     with st.expander("How this is worked out"):
         st.markdown(
             "This is partial dependence. One covariate is set to one value at every visit of every patient, and their "
@@ -105,8 +104,12 @@ def shap_summary() -> None:
     shown = pd.DataFrame({"Rank": rows["rank"], "Covariate": labels, size: 100 * rows["mean_size"]})
     digits = {size: st.column_config.NumberColumn(format="%.1f")}
     table_with_download(ranking, "shap-summary.csv", shown, column_config=digits, width="content")
-    with st.expander("Each patient's contributions"):
-        table_with_download(table, "shap-patients.csv", table[table["cause"] == cause].astype({"value": str}))
+    folded_table(
+        "Each patient's contributions",
+        table,
+        "shap-patients.csv",
+        table[table["cause"] == cause].astype({"value": str}),
+    )
     with st.expander("How this is worked out"):
         st.markdown(
             "A dot is the SHAP contribution of one covariate's whole history to one patient's risk, as on the Patient "

@@ -2,13 +2,14 @@
 
 import streamlit as st
 
-from dynsurv_core.explanation.trajectory import trajectory
+from dynsurv_core.explanation.trajectory import one_patient, trajectory
 from dynsurv_core.explanation.wording import context_sentence, risk_sentence, sureness_sentence, validation_sentence
 from pages.patient_parts.consultation import Consultation, show_cautions
 from pages.patient_parts.reasons import change_tab, context_tab, why_tab
 from pages.patient_parts.record import trajectory_tab, visits_tab
 from pages.patient_parts.typed import new_patient_view, what_if_tab
 from pages.shared import escape, horizon_picker, start_page
+from pages.shared.ahead import work_ahead
 from pages.shared.patients import cause_picker, patient_picker
 from pages.shared.reports import patient_summary_button
 
@@ -33,7 +34,7 @@ if st.session_state.get("new-patient"):
 
 with controls:
     patient_id = patient_picker(workspace, workspace.default_horizon)
-    whole = cohort.patient(patient_id)
+    whole = workspace.recent(one_patient, cohort, patient_id)
     horizon = horizon_picker(workspace)
     replay = st.select_slider(
         "Replay the history",
@@ -44,18 +45,18 @@ with controls:
     )
     st.toggle("New patient", key="new-patient")
 
-course = trajectory(model, whole, patient_id, horizon, visits=replay or None)
-seen = model.has_seen(whole)
+course = workspace.recent(trajectory, model, whole, patient_id, horizon, replay or None)
+seen = workspace.seen
 with st.container(border=True, gap="xsmall"):
     st.subheader(escape(risk_sentence(course, words)), anchor=False)
     context = f"{context_sentence(course, words)} {sureness_sentence(model.has_intervals)} {model.caveat}"
-    st.markdown(f"{escape(context)} {SEEN[None if seen is None else bool(seen[0])]}")
+    st.markdown(f"{escape(context)} {SEEN[None if seen is None else bool(seen[cohort.ids.get_loc(patient_id)])]}")
     show_cautions(course.cautions)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption(escape(validation_sentence(model.card)))
         patient_summary_button(workspace, patient_id, horizon, replay or None)
 
-consultation = Consultation(workspace, course.patient, horizon)
+consultation = Consultation(workspace, course.patient if replay else whole, horizon)
 TABS = {
     "Trajectory": lambda: trajectory_tab(workspace, course),
     "Why": lambda: why_tab(consultation, cause_picker(workspace)),
@@ -70,3 +71,4 @@ for tab, (title, show) in zip(st.tabs(list(TABS), key="patient-tab", on_change="
             if course.had_event and title not in ("Trajectory", "Visits"):
                 st.caption("This is about the last visit before the event.")
             show()
+work_ahead(workspace)

@@ -95,8 +95,11 @@ def sampled(cohort: Cohort, seed: int) -> tuple[Cohort, tuple[str, ...]]:
     """For work that trains many models: a sample of a large cohort, and a note of it. Rare events make it larger."""
     events = max(cohort.outcomes["event"].ne(CENSORED).sum(), 1)
     some = cohort.sample(max(MOST_PATIENTS, int(len(cohort) * ENOUGH_EVENTS / events)), seed)
-    note = f"To be quick, this rests on {len(some):,} of the {len(cohort):,} patients, drawn at random."
-    return some, () if some is cohort else (note,)
+    return some, () if some is cohort else (sample_sentence(len(some), cohort),)
+
+
+def sample_sentence(used: int, cohort: Cohort) -> str:
+    return f"To be quick, this rests on {used:,} of the {len(cohort):,} patients, drawn at random."
 
 
 def require_events(cohort: Cohort, purpose: str, patients: int = 0, events: int = FEWEST_EVENTS) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from dynsurv_core.cohort import Cohort
-from dynsurv_core.estimators.model import Model
+from dynsurv_core.estimators.model import Horizons, Model
 
 LONG_TERM, SHORT_TERM = GROUPS = ("long-term", "short-term")
 FEWEST_VISITS = 3
@@ -123,16 +123,17 @@ def group_table(groups: Groups, cohort: Cohort) -> pd.DataFrame:
     return groups.labels.reindex(cohort.ids).rename("group").rename_axis("id").reset_index()
 
 
-def group_risks(model: Model, groups: Groups, horizon: float) -> pd.DataFrame:
-    """`group, patients, mean_visits, cause, mean_risk`, from the last visit."""
-    risks, counts = model.predict(groups.cohort, [horizon])[:, :, 0], groups.cohort.visit_counts
+def group_risks(model: Model, groups: Groups, horizons: Horizons) -> pd.DataFrame:
+    """`group, patients, mean_visits, cause, horizon, mean_risk`, from the last visit."""
+    risks, counts = model.predict(groups.cohort, horizons), groups.cohort.visit_counts
     rows = [
-        (group, members.sum(), counts[members].mean(), cause, risks[members, index].mean())
+        (group, members.sum(), counts[members].mean(), cause, horizon, risks[members, index, at].mean())
         for group, members in zip(GROUPS, (groups.long_term, ~groups.long_term), strict=True)
         if members.any()
         for index, cause in enumerate(model.causes)
+        for at, horizon in enumerate(horizons)
     ]
-    return pd.DataFrame(rows, columns=["group", "patients", "mean_visits", "cause", "mean_risk"])
+    return pd.DataFrame(rows, columns=["group", "patients", "mean_visits", "cause", "horizon", "mean_risk"])
 
 
 def _alike(long_term: pd.DataFrame) -> float:

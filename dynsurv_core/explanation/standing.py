@@ -1,6 +1,6 @@
 """Where a patient stands among the others who were at risk at the same time on the cohort's clock."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -48,13 +48,15 @@ class Standing:
 def standing(model: Model, cohort: Cohort, patient: Cohort, horizon: float) -> Standing:
     """`patient` is a cohort of one, and its landmark is the time in question."""
     landmark, ends = patient.landmarks[0], model.interval(patient, [horizon])
-    others = cohort.at(pd.Series(landmark, cohort.ids).mask(cohort.ids == patient.ids[0]))
+    entries = replace(cohort, visits=cohort.visits[["id", "time"]].take(cohort.bounds[:-1]))  # Quick to cut.
+    others = entries.at(pd.Series(landmark, cohort.ids).mask(cohort.ids == patient.ids[0]))
+    peers = cohort.take(cohort.ids.get_indexer(others.sample(MOST_PEERS).ids)).at(landmark)
     return Standing(
         causes=model.causes,
         landmark=landmark,
         horizon=horizon,
         risk=model.predict(patient, [horizon])[0, :, 0],
         interval=None if ends is None else ends[:, 0, :, 0],
-        peers=model.predict(others.sample(MOST_PEERS), [horizon])[..., 0],
+        peers=model.predict(peers, [horizon])[..., 0],
         at_risk=len(others),
     )

@@ -118,10 +118,13 @@ def trajectory(model: Model, cohort: Cohort, patient_id: str, horizon: float, vi
     )
 
 
-def opening_patient(model: Model, cohort: Cohort, horizon: float) -> str:
-    """One worth a first look: new to the model, still at risk, with several visits over which the risk has risen."""
-    seen = model.has_seen(cohort)
-    if seen is not None and not seen.all():
+def opening_patient(model: Model, cohort: Cohort, horizon: float, seen: np.ndarray | None = None) -> str:
+    """One worth a first look: new to the model, still at risk, with several visits over which the risk has risen.
+
+    `seen` is the model's `has_seen`, if that is at hand.
+    """
+    seen = model.has_seen(cohort) if seen is None else seen
+    if seen is not None and seen.any() and not seen.all():
         cohort = cohort.take(~seen)
     cohort = cohort.sample(CANDIDATES)
     risk, starts = model.predict_every_visit(cohort, [horizon]).sum(axis=(1, 2)), cohort.bounds[:-1]

@@ -3,7 +3,6 @@
 import pandas as pd
 import streamlit as st
 
-from dynsurv_core.estimators.model import Model
 from dynsurv_core.figures.theme import cause_colours
 from dynsurv_core.intake.findings import examples
 from dynsurv_core.prediction import risk_table
@@ -31,7 +30,7 @@ def scoring_panel(workspace: Workspace) -> None:
     table_with_download(risks, "risks.csv", shown, column_config=columns)
     if len(by_patient) > SHOWN_PATIENTS:
         st.caption(f"These are the first {SHOWN_PATIENTS:,}; the download has them all.")
-    if (seen := workspace.cached(Model.has_seen, workspace.model, workspace.cohort)) is not None and seen.any():
+    if (seen := workspace.seen) is not None and seen.any():
         ids = escape(examples(workspace.cohort.ids[seen]))
         st.caption(f"The model was trained on {seen.sum():,} of these ({ids}), so their risks flatter it.")
     st.page_link("pages/patient.py", label="See each patient's history →")

@@ -13,9 +13,9 @@ from dynsurv_core.intake.audit import audit
 from dynsurv_core.intake.findings import counted, worst_first
 from dynsurv_core.intake.summary import ROLE_TITLES, covariate_table, missingness
 from pages.data_parts.draft import Draft
-from pages.shared import Workspace, escape, show_figure, table_with_download
+from pages.shared import Workspace, escape, folded_table, show_figure, table_with_download
 
-PREVIEW_ROWS = 500
+PREVIEW_ROWS = 100
 MOST_FINDINGS = 60
 _BADGES = {
     Level.SERIOUS: ":red-badge[Serious]",
@@ -48,8 +48,7 @@ def findings_panel(draft: Draft | None, workspace: Workspace) -> None:
                 if draft and finding.left_out and st.button("Keep it", key=f"keep-{number}"):
                     draft.load(workspace, keep=(*draft.asked.keep, finding.column))
                     st.rerun()
-        with st.expander(f"All {counted(len(findings), 'finding')} as a table"):
-            table_with_download(_findings_table(findings), "audit.csv")
+        folded_table(f"All {counted(len(findings), 'finding')} as a table", _findings_table(findings), "audit.csv")
 
 
 def tidy_panel(workspace: Workspace) -> None:
@@ -68,8 +67,7 @@ def blanks_panel(workspace: Workspace) -> None:
     cut = f" The {MOST_COVARIATES} emptiest are drawn." * (with_blanks > MOST_COVARIATES)
     st.markdown(f"Blanks occur in {with_blanks} of {counted(len(workspace.cohort.covariates), 'covariate')}.{cut}")
     show_figure(missingness_figure(table, workspace.cohort.description), "blanks")
-    with st.expander("The figures"):
-        table_with_download(table, "blanks.csv")
+    folded_table("The figures", table, "blanks.csv")
 
 
 def labels_panel(draft: Draft | None, workspace: Workspace) -> None:
@@ -101,8 +99,7 @@ def labels_panel(draft: Draft | None, workspace: Workspace) -> None:
             if draft:
                 draft.edited = cohort.description
             st.rerun()
-    with st.expander("This table, to download"):
-        table_with_download(covariates, "covariates.csv")
+    folded_table("This table, to download", covariates, "covariates.csv")
 
 
 def _audited(cohort: Cohort) -> list[Finding]:

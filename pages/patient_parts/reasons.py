@@ -11,7 +11,7 @@ from dynsurv_core.explanation.wording import capital
 from dynsurv_core.figures.outlook import standing_figure
 from dynsurv_core.figures.steps import change_figure, contributions_figure
 from pages.patient_parts.consultation import Consultation, lead, risk_text
-from pages.shared import escape, show_figure, table_with_download
+from pages.shared import escape, folded, show_figure, table_with_download
 
 POINTS = {"Percentage points": st.column_config.NumberColumn(format="%+.1f")}
 
@@ -20,23 +20,24 @@ def why_tab(consultation: Consultation, cause: str) -> None:
     workspace, words = consultation.workspace, consultation.words
     with st.spinner("Working out the contributions"):
         average = workspace.cached(background, consultation.model, workspace.cohort, workspace.horizons)
-        result = contributions(consultation.model, consultation.patient, average)
+        result = workspace.recent(contributions, consultation.model, consultation.patient, average)
     lead(reasons.why_sentence(result, cause, consultation.horizon, words))
     show_figure(contributions_figure(result, cause, consultation.horizon, words, consultation.colour(cause)), "why")
     st.caption(escape(f"{reasons.base_sentence(average)} {reasons.ASSOCIATION}"))
-    with st.expander("Every contribution, and how it is worked out"):
-        st.markdown(
+    if unfolded := folded("Every contribution, and how it is worked out", "contributions"):
+        unfolded.markdown(
             "These are SHAP contributions. Other patients' histories are moved onto this patient's visit times, and "
             "then turned into this patient's, one whole covariate at a time and in many orders. A covariate's "
             "contribution is the average step that it causes, so it holds the trend as well as the latest value. "
             "Covariates that move together share their contribution."
         )
-        _parts(consultation, result.table(consultation.horizon), cause, "contributions.csv")
+        with unfolded:
+            _parts(consultation, result.table(consultation.horizon), cause, "contributions.csv")
 
 
 def change_tab(consultation: Consultation, cause: str) -> None:
     with st.spinner("Working out what changed"):
-        result = change(consultation.model, consultation.patient, consultation.horizon)
+        result = consultation.workspace.recent(change, consultation.model, consultation.patient, consultation.horizon)
     if result is None:
         st.info("This is the patient's first visit, so there is no earlier risk to compare with.")
         return
@@ -44,17 +45,21 @@ def change_tab(consultation: Consultation, cause: str) -> None:
     figure = change_figure(result, cause, consultation.horizon, consultation.words, consultation.colour(cause))
     show_figure(figure, "change")
     st.caption(reasons.ASSOCIATION)
-    with st.expander("Every part, and how it is worked out"):
-        st.markdown(
+    if unfolded := folded("Every part, and how it is worked out", "change"):
+        unfolded.markdown(
             "Time passing is what the risk would have done had every measurement come out as it last was: the patient "
             "is older, has stayed free of any event, and earlier rises and falls lie further back. The new values "
             "share the rest of the change as SHAP contributions."
         )
-        _parts(consultation, result.table(), cause, "change.csv")
+        with unfolded:
+            _parts(consultation, result.table(), cause, "change.csv")
 
 
 def context_tab(consultation: Consultation, cause: str) -> None:
-    result = standing(consultation.model, consultation.workspace.cohort, consultation.patient, consultation.horizon)
+    workspace = consultation.workspace
+    result = workspace.recent(
+        standing, consultation.model, workspace.cohort, consultation.patient, consultation.horizon
+    )
     sentence = reasons.standing_sentence(result, cause, consultation.words)
     if not result.enough:
         st.info(escape(sentence))
@@ -62,7 +67,7 @@ def context_tab(consultation: Consultation, cause: str) -> None:
     lead(sentence)
     show_figure(standing_figure(result, cause, consultation.words, consultation.colour(cause)), "context")
     note = "The others' risks rest on what was known of each by that time."
-    if consultation.workspace.cohort.outcomes["event"].isna().any():
+    if workspace.cohort.outcomes["event"].isna().any():
         note += " A patient with no known outcome counts as still at risk."
     if len(result.peers) < result.at_risk:
         note += f" To be quick, this uses {len(result.peers):,} of them, drawn at random."

@@ -4,6 +4,7 @@ from datetime import date, timedelta
 
 import pandas as pd
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from dynsurv_core.cautions import cautions
 from dynsurv_core.explanation import reasons, what_if
@@ -12,7 +13,7 @@ from dynsurv_core.explanation.wording import capital, sureness_sentence, value_w
 from dynsurv_core.figures.outlook import outlook_figure
 from pages.patient_parts.consultation import Consultation, lead, leading_covariates, risk_text, show_cautions
 from pages.patient_parts.reasons import why_tab
-from pages.shared import Workspace, escape, plain_errors, show_figure, table_with_download
+from pages.shared import Workspace, escape, folded, plain_errors, show_figure, table_with_download
 from pages.shared.patients import cause_picker
 
 MODES = ("Edit the latest visit", "Enter a new visit")
@@ -37,10 +38,10 @@ def what_if_tab(consultation: Consultation, course: Trajectory, cause: str) -> N
             values = _fields(workspace, key, changing, {}, known)
     with answer, plain_errors():
         if mode == MODES[0]:
-            typed = what_if.with_latest_visit_edited(model, patient, values)
+            typed = what_if.with_latest_visit_edited(model, patient, values) if values else patient
         else:
             typed = what_if.with_new_visit(model, patient, time, values)
-        recorded = what_if.outlook(model, patient, consultation.horizon, "As recorded")
+        recorded = workspace.recent(what_if.outlook, model, patient, consultation.horizon, "As recorded")
         tried = what_if.outlook(
             model, typed, consultation.horizon, "With the edits" if mode == MODES[0] else "From the new visit"
         )
@@ -118,30 +119,36 @@ def _fields(
     workspace: Workspace, key: str, names: list[str], given: dict[str, Value], known: dict[str, Value]
 ) -> dict[str, Value]:
     """The values that the user has changed from those `given`."""
-    places = [st.container(), *([st.expander("Other covariates")] if len(names) > FIRST_FIELDS else [])]
+    places = [st.container(), folded("Other covariates", "fields") if len(names) > FIRST_FIELDS else None]
     values = {}
     for position, name in enumerate(names):
         if position % 2 == 0:
-            row = places[position >= FIRST_FIELDS].columns(2, vertical_alignment="bottom")
-        with row[position % 2]:
-            start, typed = _field(workspace, f"{key}:{name}", name, given.get(name), known.get(name))
+            place = places[position >= FIRST_FIELDS]
+            row = place.columns(2, vertical_alignment="bottom") if place else (None, None)
+        start, typed = _field(workspace, row[position % 2], f"{key}:{name}", name, given.get(name), known.get(name))
         if typed != start:
             values[name] = typed
     st.button("Start again", on_click=_clear_forms)
     return values
 
 
-def _field(workspace: Workspace, key: str, name: str, value: Value, known: Value) -> tuple[Value, Value]:
-    """What the field held at first, and holds now. Numbers are typed as text: a number box would drop a comma."""
+def _field(
+    workspace: Workspace, place: DeltaGenerator | None, key: str, name: str, value: Value, known: Value
+) -> tuple[Value, Value]:
+    """What the field held at first, and holds now, even if it is folded away and so has no `place`.
+
+    Numbers are typed as text: a number box would drop a comma.
+    """
     covariate, trained = workspace.words.covariate(name), workspace.model.card.training.covariates[name]
     blank = "not measured" if known is None else f"not measured; was {value_words(covariate, known)}"
     label, kind = escape(covariate.title), workspace.model.card.description.covariate(name).kind
     if kind == "numeric":
         text = "" if value is None else f"{value:.10g}"
-        return text, st.text_input(label, text, placeholder=blank, key=key, autocomplete="off", persist_state="session")
+        if place:
+            place.text_input(label, text, placeholder=blank, key=key, autocomplete="off", persist_state="session")
+        return text, st.session_state.get(key, text)
     options = list(dict.fromkeys([None, *(trained.levels or (0.0, 1.0)), value]))
-    texts = [blank, *(value_words(covariate, option) for option in options[1:])]
-    chosen = st.selectbox(
-        label, range(len(options)), options.index(value), texts.__getitem__, key=key, persist_state="session"
-    )
-    return value, options[chosen]
+    texts, start = [blank, *(value_words(covariate, option) for option in options[1:])], options.index(value)
+    if place:
+        place.selectbox(label, range(len(options)), start, texts.__getitem__, key=key, persist_state="session")
+    return value, options[st.session_state.get(key, start)]

@@ -13,6 +13,8 @@ from pages.shared.text import escape, plain_errors
 from pages.shared.widgets import (
     csv_button,
     download_button,
+    folded,
+    folded_table,
     horizon_picker,
     sample_note,
     show_figure,
@@ -27,6 +29,8 @@ __all__ = [
     "csv_button",
     "download_button",
     "escape",
+    "folded",
+    "folded_table",
     "horizon_picker",
     "lacking",
     "plain_errors",

@@ -20,7 +20,7 @@ def patient_picker(workspace: Workspace, horizon: float) -> str:
         st.session_state[key] = wanted
         st.session_state.pop(workspace.key(f"replay-{wanted}"), None)
     if key not in st.session_state:
-        st.session_state[key] = opening_patient(workspace.model, workspace.cohort, horizon)
+        st.session_state[key] = opening_patient(workspace.model, workspace.cohort, horizon, workspace.seen)
 
     def step(by: int) -> None:
         st.session_state[key] = ids[(ids.get_loc(st.session_state[key]) + by) % len(ids)]

@@ -7,8 +7,10 @@ from typing import Any
 import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from dynsurv_core.cohort import Cohort
+from dynsurv_core.evaluation.plan import sample_sentence
 from dynsurv_core.export import to_csv
 from pages.shared.text import escape
 from pages.shared.workspace import Workspace
@@ -42,6 +44,19 @@ def table_with_download(table: pd.DataFrame, file_name: str, shown: pd.DataFrame
     csv_button("Download as CSV", lambda: table, file_name)
 
 
+def folded(label: str, key: str) -> DeltaGenerator | None:
+    """An expander, but only while it is open: the browser would build a closed one's tables and fields all the same."""
+    expander = st.expander(label, key=f"folded-{key}", on_change="rerun")
+    return expander if expander.open else None
+
+
+def folded_table(label: str, table: pd.DataFrame, file_name: str, *shown: pd.DataFrame, **options: Any) -> None:
+    """`table_with_download`, in an expander."""
+    if unfolded := folded(label, file_name):
+        with unfolded:
+            table_with_download(table, file_name, *shown, **options)
+
+
 def csv_button(label: str, table: Callable[[], pd.DataFrame], file_name: str, **options: Any) -> None:
     """Excel reads UTF-8 only after a byte order mark."""
     download_button(label, lambda: to_csv(table()).encode("utf-8-sig"), file_name, "text/csv", **options)
@@ -62,4 +77,4 @@ def download_button(
 
 def sample_note(used: int, cohort: Cohort) -> None:
     if used < len(cohort):
-        st.caption(f"To be quick, this rests on {used:,} of the {len(cohort):,} patients, drawn at random.")
+        st.caption(sample_sentence(used, cohort))

@@ -1,11 +1,12 @@
 """What one browser tab is working on. Nothing here is shared between sessions."""
 
-import operator
+import gc
 from collections.abc import Callable
-from functools import lru_cache
+from functools import cache
 from pathlib import Path
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
+import numpy as np
 import streamlit as st
 
 from dynsurv_core import library
@@ -19,9 +20,7 @@ from dynsurv_core.horizons import default_horizon, horizon_choices
 from dynsurv_core.progress import Progress
 from dynsurv_core.samples import SAMPLES
 from pages.shared.jobs import Job, Subject
-
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
+from pages.shared.memory import Arguments, Memory, Result
 
 QUICK_VISITS = 250_000
 """How many visits a page may put through a model while the user waits."""
@@ -40,7 +39,8 @@ class Workspace:
         """Whether the user has confirmed that this cohort is on this model's scale, though it looks otherwise."""
         self.jobs: dict[str, Job[Any]] = {}
         self._changes = 0
-        self._cached: Any = lru_cache(maxsize=64)(operator.call)
+        self._as_chosen = model
+        self._remember_afresh()
 
     def use_cohort(self, cohort: Cohort) -> None:
         """Follow it with `st.rerun()`, unless in a callback: the top of the page has named the old cohort."""
@@ -49,7 +49,7 @@ class Workspace:
 
     def use_model(self, model: Model, name: str) -> None:
         """Follow it with `st.rerun()`, unless in a callback or a job's `then`."""
-        self.model, self.model_name = model, name
+        self.model, self._as_chosen, self.model_name = model, model, name
         self._forget("model")
 
     def keep_validation(self, model: Model, validated: Model) -> None:
@@ -62,8 +62,13 @@ class Workspace:
         """`function(*args)`, remembered until the cohort or the model changes.
 
         Arguments must be hashable, as cohorts, models and tuples are. A lambda is new on each run, so is never found.
+        A result outlasts `keep_validation`, so must not rest on the model's validation.
         """
-        return self._cached(function, *args, **named)
+        return self._recall(self._lasting, function, args, named)
+
+    def recent(self, function: Callable[Arguments, Result], *args: Arguments.args, **named: Arguments.kwargs) -> Result:
+        """As `cached`, for one patient's or covariate's results, so that browsing does not push out the cohort's."""
+        return self._recall(self._recent, function, args, named)
 
     def key(self, name: str) -> str:
         """A key for a widget that must start afresh when the cohort or the model changes."""
@@ -120,14 +125,25 @@ class Workspace:
     def default_horizon(self) -> float:
         return default_horizon(self.model.card.training, self.words.time_unit)
 
+    @property
+    def seen(self) -> np.ndarray | None:
+        """`Model.has_seen`, of the whole cohort."""
+        return self.cached(Model.has_seen, self.model, self.cohort)
+
     def influence(self) -> Influence:
         """At all the horizons at once, for every page that ranks covariates."""
         with st.spinner("Finding the most influential covariates"):
             return self.cached(influence, self.model, self.cohort, self.horizons, QUICK_VISITS)
 
+    def _recall(self, memory: Memory, function: Callable[..., Result], args: tuple, named: dict[str, Any]) -> Result:
+        return memory(function, *(self._as_chosen if each is self.model else each for each in args), **named)
+
+    def _remember_afresh(self) -> None:
+        self._lasting, self._recent = Memory(64), Memory(32)
+
     def _forget(self, changed: Subject) -> None:
         self._changes += 1
-        self._cached.cache_clear()
+        self._remember_afresh()
         self.scale_accepted = False
         for name in [name for name, job in self.jobs.items() if changed in job.stale_with]:
             self.drop_job(name)
@@ -138,8 +154,15 @@ def current_workspace(home: Path) -> Workspace:
         with st.spinner("Opening the sample cohort"):
             cohort, first = next(iter(SAMPLES.values())).cohort(), library.shipped()[0]
             st.session_state["workspace"] = Workspace(cohort, first.load(), first.name, home)
+            _set_libraries_aside()
     _cancel_jobs_on_leaving()
     return st.session_state["workspace"]
+
+
+@cache
+def _set_libraries_aside() -> None:
+    """Or each full garbage collection would walk them and stall a click. No user's data has been loaded yet."""
+    gc.freeze()
 
 
 @st.cache_resource(scope="session", on_release=Workspace.cancel_jobs, show_spinner=False)

@@ -9,6 +9,7 @@ import streamlit as st
 from dynsurv_core.cli.options import numbers
 from dynsurv_core.days import has_dates
 from dynsurv_core.estimators import DEFAULT_METHOD, METHODS
+from dynsurv_core.estimators.model import Model
 from dynsurv_core.evaluation.comparison import compare
 from dynsurv_core.evaluation.external import evaluate
 from dynsurv_core.evaluation.groups import entry_dates
@@ -49,7 +50,7 @@ def on_this_cohort(workspace: Workspace) -> None:
     _need_outcomes(workspace)
     check_fit(workspace)
     model, cohort = workspace.model, workspace.cached(followed, workspace.cohort)
-    seen = workspace.cached(model.has_seen, cohort)
+    seen = workspace.cached(Model.has_seen, model, cohort)
     if seen is not None and seen.all():
         st.info(
             "The model learned from these patients, so scoring it on them would flatter it. "

@@ -9,7 +9,7 @@ from dynsurv_core.estimators.hazard_ratios import hazard_ratios
 from dynsurv_core.evaluation.training import train
 from dynsurv_core.explanation.wording import capital
 from dynsurv_core.figures.validation import hazard_ratio_figure
-from pages.shared import Workspace, escape, show_figure, table_with_download
+from pages.shared import Workspace, escape, folded_table, show_figure
 from pages.validation_parts.results import choice
 
 EVENTS_A_RATIO = 5
@@ -39,5 +39,4 @@ def show_hazard_ratios(workspace: Workspace) -> None:
         "treatment. The model's risks use ratios that are shrunk towards 1, which predicts better."
     )
     figures = {name: st.column_config.NumberColumn(format="%.2f") for name in ("hazard_ratio", "low", "high")}
-    with st.expander("The figures"):
-        table_with_download(ratios, "hazard-ratios.csv", rows, column_config=figures)
+    folded_table("The figures", ratios, "hazard-ratios.csv", rows, column_config=figures)

@@ -16,7 +16,7 @@ from dynsurv_core.evaluation.verdict import method_label
 from dynsurv_core.explanation.wording import capital
 from dynsurv_core.figures.validation import calibration_figure, decision_figure
 from dynsurv_core.validation import Validation
-from pages.shared import Workspace, escape, show_figure, table_with_download
+from pages.shared import Workspace, escape, folded_table, show_figure, table_with_download
 
 Option = TypeVar("Option")
 
@@ -107,8 +107,7 @@ def _curves(workspace: Workspace, validation: Validation, words: Description) ->
                 show_figure(draw(rows, labels, colour), name)
             else:
                 st.info("There are too few events or patients here to draw this.")
-            with st.expander("The figures"):
-                table_with_download(table, f"{name}.csv", rows)
+            folded_table("The figures", table, f"{name}.csv", rows)
 
 
 def _scores(validation: Validation, words: Description) -> None:

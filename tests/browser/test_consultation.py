@@ -26,6 +26,7 @@ def table(dashboard, folded=None):
     """The open tab's first download, for death."""
     if folded:
         dashboard.main.get_by_text(folded).click()
+        dashboard.idle()
     button = dashboard.main.get_by_text("Download as CSV").filter(visible=True).first
     return pd.read_csv(io.BytesIO(dashboard.download(button))).query("cause == 'death'")
 
@@ -69,6 +70,13 @@ def test_every_tab_answers_for_the_replayed_visit(dashboard, model, cohort):
     dashboard.shows("→ 99.5 mg/dL")
     dashboard.shows("Bilirubin is above the model's range")
     dashboard.shows(f"Replay of visit {len(patient.visits)}: {percent(risk)}")
+    dashboard.main.get_by_text("Other covariates").click()
+    dashboard.page.get_by_role("textbox").last.fill("123")
+    dashboard.main.get_by_text("Other covariates").click()  # One click both ends the typing and folds the field away.
+    dashboard.shows("→ 123")
+    type_bilirubin(dashboard, "88")
+    dashboard.shows("→ 88 mg/dL")
+    dashboard.shows("→ 123")
     dashboard.click("Start again")
     dashboard.shows(f"stays at {percent(risk)}")
 

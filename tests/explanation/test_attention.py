@@ -35,7 +35,7 @@ def test_long_term_means_the_largest_weight_precedes_the_next_to_last_visit():
     assert table["group"].tolist() == ["long-term", "short-term", "", "short-term", "", "long-term"]
     assert groups.chance_share == pytest.approx((1 / 2 + 1 / 2 + 2 / 3 + 2 / 3) / 4)
     assert groups.by_visits_back(5).loc["0"].tolist() == pytest.approx([0.1, 0.9, np.nan], nan_ok=True)
-    long_term = group_risks(MODEL, groups, 2).iloc[0]
+    long_term = group_risks(MODEL, groups, [1, 2]).iloc[1]
     assert long_term[["group", "patients", "mean_visits", "cause"]].tolist() == ["long-term", 2, 3.5, "death"]
     assert long_term["mean_risk"] == pytest.approx((risk(0.1, 0.1, 2) + risk(0.2, 0.1, 2)) / 2, abs=1e-6)
 

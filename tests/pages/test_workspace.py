@@ -1,5 +1,6 @@
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -57,6 +58,34 @@ def test_a_change_of_cohort_forgets_results_widgets_and_the_jobs_that_rest_on_it
     assert (workspace.jobs, kept.running) == ({"train": kept}, True)
     workspace.cancel_jobs()
     assert finished(kept).cancelled
+
+
+def test_a_result_that_is_being_worked_out_is_waited_for_and_a_failure_is_tried_again():
+    calls, workspace = [], Workspace(COHORT, MODEL, "A model")
+
+    def slow():
+        calls.append(time.sleep(0.05))
+        return 1 / (len(calls) - 1)
+
+    with pytest.raises(ZeroDivisionError):
+        workspace.cached(slow)
+    with ThreadPoolExecutor() as threads:
+        assert list(threads.map(workspace.cached, [slow] * 3)) == [1, 1, 1]
+
+
+def test_results_outlast_browsing_and_a_validation_but_not_another_model():
+    def risks(model):
+        return model.predict(COHORT, [1])
+
+    workspace = Workspace(COHORT, MODEL, "A model")
+    first = workspace.cached(risks, workspace.model)
+    for patient in range(100):
+        workspace.recent(str, patient)
+    workspace.keep_validation(MODEL, MODEL.with_card())
+    assert workspace.model is not MODEL
+    assert workspace.cached(risks, workspace.model) is first
+    workspace.use_model(MODEL.with_card(recalibration=[{"shift": 0.5, "slope": 1}] * 2), "Another")
+    assert workspace.cached(risks, workspace.model).sum() > first.sum()
 
 
 def test_the_cohorts_words_come_before_the_models():
