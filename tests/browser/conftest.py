@@ -10,13 +10,6 @@ from playwright.sync_api import expect, sync_playwright
 from tests.browser.driver import PATIENCE_MS, Dashboard, free_port, serving
 
 
-def pytest_collection_modifyitems(items):
-    """On a busy machine a click is now and then lost, so a test that waited in vain runs again."""
-    for item in items:
-        if "browser" in item.fixturenames:
-            item.add_marker(pytest.mark.flaky(reruns=2, only_rerun=["TimeoutError", "offers no"]))
-
-
 @pytest.fixture(scope="session")
 def browser():
     with sync_playwright() as playwright:

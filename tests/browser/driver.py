@@ -4,9 +4,8 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
-from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import expect
 
 DYNSURV = (sys.executable, "-c", "from dynsurv_core.cli import main; main()")
@@ -14,7 +13,8 @@ PATIENCE_MS = 60_000
 IDLE = """() => {
     const busy = document.querySelector(
         '[data-testid=stApp]:not([data-test-script-state=notRunning]), [data-stale=true], [data-testid=stSkeleton]'
-    ) || !document.querySelector('h1, [data-testid=stException]');
+    ) || !document.querySelector('h1, [data-testid=stException]')
+        || [...document.querySelectorAll('details')].some(expander => expander.getAnimations().length);
     if (busy || !window.idleSince) window.idleSince = performance.now();
     return performance.now() - window.idleSince > 200;
 }"""
@@ -48,16 +48,10 @@ class Dashboard:
     def choose(self, label, option):
         """In the select box with that label."""
         box = self.page.get_by_role("combobox", name=label)
-        wanted = self.page.get_by_role("option", name=option).first
-        for _ in range(10):  # The list closes if the page scrolls, as it does while an expander is still opening.
-            box.click()
-            box.fill("")
-            box.fill(option)
-            with suppress(PlaywrightTimeout):
-                wanted.click(timeout=PATIENCE_MS / 10)
-                break
-        else:
-            raise AssertionError(f'"{label}" offers no "{option}".')
+        self.idle()  # The list closes on any scrolling, and an expander scrolls to the box as long as it is opening.
+        box.click()
+        box.fill(option)
+        self.page.get_by_role("option", name=option).first.click()
         self.idle()
 
     def upload(self, *paths):
@@ -66,6 +60,7 @@ class Dashboard:
 
     def download(self, button):
         """The bytes that a click on that locator downloads."""
+        self.idle()  # A run of the page withdraws the file that a button offered before.
         with self.page.expect_download() as download:
             button.click()
         return download.value.path().read_bytes()

@@ -47,7 +47,6 @@ def test_two_files_a_question_a_kept_column_and_a_new_name(dashboard):
     dashboard.click("Use these words")
     dashboard.shows("death of any cause (")
     dashboard.main.get_by_text("Correct the reading").click()
-    dashboard.idle()
     dashboard.choose("Leave out", "Bilirubin (mg/dL)")
     dashboard.page.keyboard.press("Escape")
     dashboard.click("Read again")
