@@ -41,7 +41,7 @@ def cohort_input(command: Command) -> Command:
 
 
 def read_files(files: Sequence[Path], like: "Card | None" = None, **flags: Any) -> "Intake":
-    from dynsurv_core.cli.options import words
+    from dynsurv_core.commas import words
     from dynsurv_core.intake import read
     from dynsurv_core.reading import Reading
 

@@ -7,8 +7,9 @@ from typing import Any
 import click
 
 from dynsurv_core.cli.cohort_input import cohort_input, read_cohort
-from dynsurv_core.cli.options import scheduler_option, seed_option, words
+from dynsurv_core.cli.options import scheduler_option, seed_option
 from dynsurv_core.cli.scoring import scoring_options, show_evaluation
+from dynsurv_core.commas import words
 from dynsurv_core.estimators import DEFAULT_METHOD
 
 

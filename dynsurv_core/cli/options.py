@@ -1,26 +1,8 @@
 """Arguments and options that several commands share."""
 
-import math
 from pathlib import Path
 
 import click
-
-from dynsurv_core.errors import InputError
-
-
-def numbers(text: str) -> list[float]:
-    try:
-        values = [float(word) for word in text.split(",")]
-    except ValueError:
-        values = [math.nan]
-    if not all(map(math.isfinite, values)):
-        raise InputError(f'"{text}" is not a list of numbers. Write it like 1,2.5,5.')
-    return list(dict.fromkeys(values))
-
-
-def words(text: str) -> list[str]:
-    return [word.strip() for word in text.split(",") if word.strip()]
-
 
 model_argument = click.argument("model_path", metavar="MODEL", type=Path)
 out_option = click.option("--out", type=Path, metavar="CSV", help="Write the table to this file.")

@@ -6,7 +6,8 @@ from typing import Any
 import click
 
 from dynsurv_core.cli.cohort_input import accept_scale_option, cohort_input, read_cohort
-from dynsurv_core.cli.options import model_argument, numbers, out_option
+from dynsurv_core.cli.options import model_argument, out_option
+from dynsurv_core.commas import numbers
 
 
 @click.command()

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from dynsurv_core.cli.options import numbers, out_option, words
+from dynsurv_core.cli.options import out_option
+from dynsurv_core.commas import numbers, words
 
 if TYPE_CHECKING:
     from dynsurv_core.evaluation.evaluation import Evaluation

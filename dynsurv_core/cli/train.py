@@ -7,7 +7,8 @@ from typing import Any
 import click
 
 from dynsurv_core.cli.cohort_input import cohort_input, read_cohort
-from dynsurv_core.cli.options import force_option, scheduler_option, seed_option, words
+from dynsurv_core.cli.options import force_option, scheduler_option, seed_option
+from dynsurv_core.commas import words
 from dynsurv_core.errors import InputError
 from dynsurv_core.estimators import DEFAULT_METHOD, METHODS
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from dynsurv_core.cli.options import numbers
+from dynsurv_core.commas import numbers
 from dynsurv_core.days import has_dates
 from dynsurv_core.estimators import DEFAULT_METHOD, METHODS
 from dynsurv_core.estimators.model import Model
