@@ -11,7 +11,7 @@ from dynsurv_core.evaluation.clinical_score import with_clinical_scores
 from dynsurv_core.evaluation.evaluation import Evaluation
 from dynsurv_core.evaluation.forecasts import Forecasts
 from dynsurv_core.evaluation.groups import entered_since
-from dynsurv_core.evaluation.plan import Plan, followed
+from dynsurv_core.evaluation.plan import MOST_PATIENTS, Plan, followed, sampled
 from dynsurv_core.intake.findings import quoted
 from dynsurv_core.progress import Progress, Step, part, unwatched
 from dynsurv_core.validation import Basis
@@ -30,10 +30,14 @@ def evaluate(
     *,
     since: date | None = None,
     unseen_only: bool = False,
+    quick: bool = False,
     clinical_scores: Sequence[str] = (),
     progress: Progress = unwatched,
 ) -> Evaluation:
-    """Score the model as it stands. If it learned from any of the patients scored, the result has no verdict."""
+    """Score the model as it stands. If it learned from any of the patients scored, the result has no verdict.
+
+    With `quick`, a large cohort is sampled, as it is for cross-validation.
+    """
     cohort = followed(cohort)
     notes = list(check_causes(model, cohort))
     if since:
@@ -51,6 +55,9 @@ def evaluate(
         notes.append(
             f"The model learned from {seen.sum():,} of these {len(seen):,} patients, so the figures flatter it."
         )
+    if quick:
+        cohort, sampling = sampled(cohort, 0)
+        notes += sampling
     plan = Plan.choose(cohort, landmarks, horizons, model.card.training.longest_follow_up)
     progress(Step(0, "Predicting"))
     forecasts, score_notes = with_clinical_scores(Forecasts.empty(cohort, plan, model.causes), clinical_scores)
@@ -61,7 +68,7 @@ def evaluate(
 def has_new_patients(model: Model, cohort: Cohort) -> bool:
     """Whether most of the cohort's patients with outcomes are known to be new to the model."""
     try:
-        seen = model.has_seen(followed(cohort))
+        seen = model.has_seen(followed(cohort).sample(MOST_PATIENTS))
     except InputError:
         return False
     return seen is not None and seen.mean() < 0.5
@@ -72,7 +79,7 @@ def unseen(model: Model, cohort: Cohort) -> Cohort:
     seen = model.has_seen(cohort)
     if seen is not None and seen.all():
         raise InputError("The model learned from all of these patients. Use other patients, or cross-validate instead.")
-    return cohort if seen is None else cohort.take(~seen)
+    return cohort if seen is None or not seen.any() else cohort.take(~seen)
 
 
 def check_causes(model: Model, cohort: Cohort) -> Iterator[str]:

@@ -82,7 +82,8 @@ class Plan:
 
 def followed(cohort: Cohort) -> Cohort:
     """The patients who can be scored: those with an outcome after their first visit."""
-    cohort = cohort.take(cohort.follow_up > 0)
+    if not (cohort.follow_up > 0).all():  # A registry is too large to copy for nothing.
+        cohort = cohort.take(cohort.follow_up > 0)
     if not len(cohort):
         raise InputError(
             "No patient here has an outcome after the first visit, so there is nothing to score risks against. "

@@ -65,7 +65,7 @@ def on_this_cohort(workspace: Workspace) -> None:
     with actions:
         since = _since(workspace, "Only patients first seen from")
     with answer, st.spinner("Scoring the model"):
-        evaluation = workspace.cached(evaluate, model, cohort, since=since, unseen_only=True)
+        evaluation = workspace.cached(evaluate, model, cohort, since=since, unseen_only=True, quick=True)
         show_verdict(evaluation.validation)
     with actions:
         hint = "Makes a new model whose risks are adjusted to the rate of events in this cohort."

@@ -6,6 +6,7 @@ from dynsurv_core import store
 from dynsurv_core.errors import InputError
 from dynsurv_core.evaluation import plan, search
 from dynsurv_core.evaluation.comparison import compare
+from dynsurv_core.evaluation.external import evaluate
 from dynsurv_core.evaluation.recalibration import recalibrate
 from dynsurv_core.evaluation.training import train, validated
 from tests.evaluation.cohorts import cohort_of, pooled
@@ -79,6 +80,8 @@ def test_a_large_cohort_is_sampled_and_the_verdict_says_so(dial, model, small, m
         assert validation.line.startswith("Cross-validated on 100 patients")
         assert note in validation.details
     assert "on 150 patients" in compare(small, ["cox"], folds=2, all_patients=True).validation.line
+    assert note in evaluate(model, small, quick=True).validation.details
+    assert "on 150 patients" in evaluate(model, small).validation.line
 
 
 def test_rare_events_make_the_sample_larger(small, monkeypatch):
