@@ -1,7 +1,9 @@
 """Where joblib sends tasks: processes on this machine, or a Dask cluster. Neither writes a task's patients to disk."""
 
+import ctypes
 import math
 import os
+import platform
 import signal
 import threading
 import time
@@ -59,6 +61,7 @@ def _in_background() -> bool:
 def processes() -> Iterator[Pool]:
     """Every caller shares one set, so that two users' validations take turns on the cores."""
     global _running_until
+    _return_freed_memory()
     options = {
         "backend": LokyBackend(inner_max_num_threads=1, nesting_level=0),
         "n_jobs": cpu_count() if "LOKY_MAX_CPU_COUNT" in os.environ else min(cpu_count(), MOST_PROCESSES),
@@ -73,6 +76,12 @@ def processes() -> Iterator[Pool]:
             yield Pool(options, is_open, is_open, _process_lost)
         finally:
             _running_until = time.monotonic() + IDLE_SECONDS
+
+
+def _return_freed_memory() -> None:
+    """Glibc keeps what threads have freed: 0.7 GB after training on a registry, which the workers now need."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 @cache
