@@ -18,7 +18,10 @@ WAYS = {"commands": tours.commands, "dashboard": clicks.dashboard}
 
 
 def with_usage(timings: Iterator[tours.Timing]) -> Iterator[tuple[tours.Timing, float, float]]:
-    """The CPU seconds and the peak resident GB of the command or the server, summed over its workers."""
+    """The CPU seconds and the peak resident GB of the command or the server, summed over its workers.
+
+    Rows that are timed in rounds arrive together, so the first of them has the CPU seconds of them all.
+    """
     cpu: dict[int, float] = {}
     memory, ended, before = [0.0], threading.Event(), 0.0
 
@@ -36,7 +39,7 @@ def with_usage(timings: Iterator[tours.Timing]) -> Iterator[tuple[tours.Timing, 
     for timing in timings:
         spent = sum(cpu.copy().values())
         yield timing, spent - before, max(memory)
-        memory[:], before = [0.0], spent
+        memory[:], before = memory[-1:], spent
     ended.set()
 
 
@@ -54,7 +57,7 @@ def main(patients: int, ways: tuple[str, ...]) -> None:
                     rows.append((way, feature, size, seconds, cpu, peak))
     table = pd.DataFrame(rows, columns=["through", "feature", "patients", "seconds", "CPU", "GB"])
     table = table.pivot_table(index=["through", "feature"], columns="patients", sort=False)
-    for measure in ("seconds", "CPU", "GB"):
+    for measure in ("seconds", "GB"):
         table["growth", measure] = table[measure, patients] / table[measure, patients // 10]
     print(table.to_string(float_format="{:.2f}".format))
     peak, growth = table["GB"].max(axis=None), table["growth"][["seconds", "GB"]].max(axis=None)
