@@ -58,7 +58,7 @@ def weights_figure(groups: Groups) -> go.Figure:
     ticks = {middle: group.capitalize() for group, size, middle in zip(GROUPS, sizes, middles, strict=True) if size}
     figure = new_figure(
         400,
-        margin={"l": 10, "r": 10, "t": 10, "b": 10},
+        margin={"l": 112, "r": 120, "t": 10, "b": 72},
         xaxis={"title": {"text": "Visits before the latest"}, "dtick": 1, "autorange": "reversed"},
         yaxis={"tickvals": [*ticks], "ticktext": [*ticks.values()], "autorange": "reversed", "showgrid": False},
     )

@@ -19,6 +19,8 @@ NEUTRAL = "#78828F"
 """For whatever is not a cause."""
 FAINT = "rgba(128, 135, 145, 0.35)"
 """For reference lines."""
+MARGIN = {"l": 78, "r": 20, "t": 42, "b": 64}
+"""Room for the usual ticks and axis titles. Plotly widens a margin that is too small, but then draws all over again."""
 
 
 def cause_colours(causes: Iterable[str]) -> dict[str, str]:
@@ -41,10 +43,10 @@ def inert(text: str, width: int | None = None) -> str:
 
 
 def new_figure(height: int, **layout: Any) -> go.Figure:
-    """An empty figure with tight margins and its legend above. `layout` adds to that, or overrides it."""
+    """An empty figure with its legend above. `layout` adds to that, or overrides it."""
     shared = {
         "height": height,
-        "margin": {"l": 10, "r": 10, "t": 36, "b": 10},
+        "margin": MARGIN,
         "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "font": {"size": 13}},
         "hoverlabel": {"namelength": -1},
         "font": {"size": 13},

@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 from dynsurv_core.description import Covariate, Description
 from dynsurv_core.explanation.trajectory import Trajectory
 from dynsurv_core.explanation.wording import capital, value_words
-from dynsurv_core.figures.theme import ATTENTION, FAINT, NEUTRAL, inert, new_figure, translucent
+from dynsurv_core.figures.theme import ATTENTION, FAINT, MARGIN, NEUTRAL, inert, new_figure, translucent
 
 Trace = dict[str, Any]
 
@@ -57,7 +57,7 @@ def trajectory_figure(
         "zeroline": False,
     }
     legend = {"orientation": "h", "x": 0, "y": 1 + 26 / height, "yanchor": "bottom", "itemclick": False}
-    figure = new_figure(height + 120, legend=legend, margin={"l": 10, "r": 10, "t": 60, "b": 10}, **layout)
+    figure = new_figure(height + 120, legend=legend, margin=MARGIN | {"l": 50, "t": 67}, **layout)
     return figure.add_traces(traces)
 
 
@@ -92,7 +92,7 @@ def _with_interval(trace: Trace, ends: Sequence[np.ndarray], in_legend: bool) ->
 
 def _afresh(trajectory: Trajectory, words: Description, colours: dict[str, str]) -> list[Trace]:
     """Solid while a prediction stood; faint from there to its horizon, or to the event."""
-    traces, end = [], trajectory.times[-1] + trajectory.spans[-1]
+    traces, lines, end = [], [], trajectory.times[-1] + trajectory.spans[-1]
     for index, cause in enumerate(trajectory.causes):
         name, curves = _name(cause, words), trajectory.curves[:, index]
         if trajectory.risks.size <= MOST_FAINT_CURVES:
@@ -101,13 +101,16 @@ def _afresh(trajectory: Trajectory, words: Description, colours: dict[str, str])
             traces.append({**faint, "line": line, "showlegend": False, "hoverinfo": "skip"})
         solid = _lines(trajectory, curves, trajectory.spans) | {
             "name": name,
-            "zorder": len(trajectory.causes) - index,
+            "legendrank": index + 1,
             "line": {"color": colours[cause], "width": 2.6},
             "hovertemplate": f"%{{y:.1%}}%{{text}} within %{{customdata:.3g}} {inert(words.time_unit)} of the visit",
         }
         bands = () if trajectory.bands is None else trajectory.bands[:, :, index]
-        traces += _with_interval(solid, [_lines(trajectory, end, trajectory.spans)["y"] for end in bands], index == 0)
-    return traces
+        ends = [_lines(trajectory, each, trajectory.spans)["y"] for each in bands]
+        *shading, solid = _with_interval(solid, ends, index == 0)
+        traces += shading
+        lines.append(solid)
+    return [*traces, *reversed(lines)]  # The first cause is on top. Plotly's zorder would slow the drawing by a fifth.
 
 
 def _lines(trajectory: Trajectory, curves: np.ndarray, spans: np.ndarray) -> Trace:
@@ -157,7 +160,7 @@ def _outcome(trajectory: Trajectory, words: Description, colours: dict[str, str]
     marker = {"symbol": "star", "size": 19, "color": colours.get(cause, NEUTRAL)}
     name = f"Event: {inert(words.cause_label(cause))}"
     star = {"x": [time], "y": [level], "mode": "markers", "marker": marker, "name": name, "hoverinfo": "name+x"}
-    return [key, star | {"cliponaxis": False, "zorder": len(trajectory.causes) + 1}]
+    return [key, star | {"cliponaxis": False}]
 
 
 def _covariate_panel(trajectory: Trajectory, covariate: Covariate) -> tuple[str, list[Trace], dict[str, Any]]:
