@@ -79,7 +79,7 @@ def python(files: Files, methods: tuple[str, ...] = ()) -> Iterator[Timing]:
         ("model's report", lambda: model_report(model, cohort), None),
         ("evaluate", lambda: dynsurv.evaluate(model, others), None),
         ("recalibrate", lambda: dynsurv.recalibrate(model, others), None),
-        ("compare, 2 folds", lambda: dynsurv.compare(cohort, folds=2), None),
+        ("compare, Cox alone in 2 folds", lambda: dynsurv.compare(cohort, ["cox"], folds=2), None),
     ):
         yield Timing(feature, seconds(work), target)
 
@@ -104,6 +104,6 @@ def commands(files: Files) -> Iterator[Timing]:
         ("attention", *own),
         ("evaluate", *others),
         ("recalibrate", *others, "--force", "--out", files.folder / "recalibrated.dynsurv"),
-        ("compare 2 folds", files.cohort, "--folds", 2),
+        ("compare Cox alone in 2 folds", files.cohort, "--methods", "cox", "--folds", 2),
     ):
         yield Timing(feature, seconds(partial(run, feature.split()[0], *words)))
