@@ -29,9 +29,15 @@ def hostile_file():
     return {"name": f"={MARKUP}.csv", "mimeType": "text/csv", "buffer": table.to_csv(index=False).encode()}
 
 
+def unfold(dashboard):
+    folded = dashboard.main.locator("[class*=st-key-folded-] details:not([open]) > summary")
+    if folded.evaluate_all("all => all.map(each => each.click()).length"):
+        dashboard.idle()
+
+
 def views(dashboard):
-    """Shows each tab of the page in turn, once any job that it starts has ended."""
-    yield
+    """Shows each tab of the page in turn, unfolded, once any job that it starts has ended."""
+    yield unfold(dashboard)
     tabs = dashboard.main.locator("[role=tab][aria-selected=false]").filter(visible=True)
     others = dashboard.main.get_by_role("radio", name="hazard ratios")
     for view in [*product(tabs.all_text_contents(), ["tab"]), *product(others.all_text_contents(), ["radio"])]:
@@ -39,11 +45,11 @@ def views(dashboard):
         if (cancel := dashboard.main.get_by_role("button", name="Cancel")).count():
             expect(cancel).to_have_count(0)
             dashboard.idle()
-        yield
+        yield unfold(dashboard)
 
 
 def downloads(dashboard, done):
-    """By file name, including those that are folded away."""
+    """By file name, including those that are out of sight."""
     for button in dashboard.main.get_by_test_id("stDownloadButton").element_handles():
         key = button.evaluate("button => location.pathname + button.closest('[class*=st-key-]').className")
         if key not in done:
@@ -76,6 +82,7 @@ def test_markup_formulas_and_paths_stay_text_on_pages_in_downloads_and_on_disk(d
     entry.path.unlink()
 
     assert not [name for name, _ in files if re.search(r"[/\\<>]|^\.", name)]
+    assert {"audit.csv", "contributions.csv", "partial-dependence.csv", "attention-summary.csv"} <= dict(files).keys()
     tables = [content.decode("utf-8-sig") for name, content in files if name.endswith(".csv")]
     cells = {cell for table in tables for row in csv.reader(io.StringIO(table)) for cell in row}
     assert not [cell for cell in cells if cell.startswith(tuple("=+-@\t\r")) and not NUMBER.fullmatch(cell)]

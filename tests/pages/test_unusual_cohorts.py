@@ -15,6 +15,10 @@ def run(page, cohort, model):
     app = AppTest.from_file(BUNDLE / "app.py", default_timeout=60)
     app.session_state["workspace"] = Workspace(cohort, model, "A model")
     app.switch_page(f"pages/{page}.py").run()
+    if folded := [key for key in app.session_state if key.startswith("folded-")]:
+        for key in folded:
+            app.session_state[key] = True
+        app.run()
     assert not app.exception
     assert not app.error
     return app
