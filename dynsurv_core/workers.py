@@ -87,7 +87,7 @@ def _return_freed_memory() -> None:
 @cache
 def _niceness() -> int:
     """Work begun in the background gives way to its foreground. Settled once, since a change would restart the set."""
-    return 15 if _in_background() else 0
+    return 10 if _in_background() else 0
 
 
 def _stand_back(niceness: int) -> None:
