@@ -36,8 +36,7 @@ def risk_table(model: Model, cohort: Cohort, horizons: Horizons, at: At = None) 
 
 def _table(model: Model, cohort: Cohort, horizons: np.ndarray, every_visit: bool = False) -> pd.DataFrame:
     ids, landmarks = (cohort.visits["id"], cohort.times) if every_visit else (cohort.ids, cohort.landmarks)
-    risks = (model.predict_every_visit if every_visit else model.predict)(cohort, horizons)
-    ends = model.interval(cohort, horizons, every_visit)
+    risks, ends = model.predict_with_interval(cohort, horizons, every_visit)
     texts = np.concatenate([each.text for each in cautions_by_horizon(model, cohort, horizons, every_visit)])
     row, horizon, cause = np.indices((len(ids), len(horizons), len(model.causes))).reshape(3, -1)
     low, high = (np.nan, np.nan) if ends is None else ends[:, row, cause, horizon]

@@ -29,7 +29,7 @@ _JOINT = {
 AXES = {
     "dynamic-hazard": {
         "lateness": "2", "centre": "inputs", "baseline": "refits causes intervals",
-        "slopes": "refits inputs causes 2", "gain": "causes",
+        "slopes": "refits inputs causes 2", "level": "causes", "share": "causes",
     },
     "dynamic-deephit": _MASSES,
     "siamese": {

@@ -14,6 +14,7 @@ from dynsurv_core.record import Record
 
 MOST_LEVELS = 30
 CLIP = 5.0
+SELECTIVE_SHARE = 0.25
 
 
 class Column(Record):
@@ -30,7 +31,9 @@ class Column(Record):
     binary: bool = True
     changing: bool = False
     telling_blanks: bool = False
-    """Whether its blanks predicted the outcome in training. A method must then not see which values are blank."""
+    """Whether its blanks predicted the outcome in training. A network must then not see which values are blank."""
+    selective: bool = False
+    """Whether it is a test that many patients in training never had. Only a covariate's first column says so."""
 
     def unscaled(self, values: pd.Series) -> np.ndarray:
         """Values beyond the training range count as its ends, since nothing is known of their risk."""
@@ -90,6 +93,12 @@ class Histories:
     def gap_before(self) -> np.ndarray:
         return np.where(self.position > 0, np.diff(self.times, prepend=0), 0)
 
+    def measured_yet(self, columns: np.ndarray) -> np.ndarray:
+        """(visits, these columns): whether the visit or an earlier one of the patient's has a value."""
+        rows = np.arange(len(self.times))[:, None]
+        latest = np.maximum.accumulate(np.where(self.blank[:, columns], -1, rows))
+        return latest >= self.bounds[self.patient, None]
+
     def take(self, patients: np.ndarray) -> Self:
         return self._runs(self.bounds[patients], self.counts[patients])
 
@@ -107,12 +116,20 @@ def learn_columns(cohort: Cohort, profile: Profile) -> tuple[Column, ...]:
     """The inputs, in order of name so that the file's order changes nothing. A constant covariate gives none."""
     columns, telling = [], telling_blanks(cohort)
     for name in sorted(profile.covariates):
-        for column in _unscaled_columns(cohort, name, profile):
+        for index, column in enumerate(_unscaled_columns(cohort, name, profile)):
+            blanks = {"telling_blanks": name in telling, "selective": index == 0 and _selective(cohort, column)}
             numbers = _numbers(cohort, column, profile)
             # A rare indicator is not blown up to unit variance: its few patients would then outweigh the penalty.
             spread = max(np.nanstd(numbers), 0.25 * (column.high - column.low) if column.binary else 0)
-            columns.append(column.but(centre=np.nanmean(numbers), spread=spread, telling_blanks=name in telling))
+            columns.append(column.but(centre=np.nanmean(numbers), spread=spread, **blanks))
     return tuple(columns)
+
+
+def _selective(cohort: Cohort, column: Column) -> bool:
+    """A value that no patient gains or changes during follow-up has no date, so the outcome may be why it is there."""
+    known, first = cohort.visits[column.covariate].notna().to_numpy(), cohort.bounds[:-1]
+    ever = np.logical_or.reduceat(known, first)
+    return bool(ever.mean() <= 1 - SELECTIVE_SHARE and (column.changing or (ever & ~known[first]).any()))
 
 
 def _unscaled_columns(cohort: Cohort, name: str, profile: Profile) -> list[Column]:

@@ -1,4 +1,4 @@
-"""The default method's linear term: a regression of each cause's hazard on summaries of the history."""
+"""One part of the default method: a regression of each cause's hazard on summaries of the history."""
 
 import numpy as np
 
@@ -12,14 +12,16 @@ from dynsurv_core.estimators.summaries import Summary, summaries, summary_layout
 from dynsurv_core.profile import Profile
 from dynsurv_core.progress import Progress, part
 
-PRIOR_VARIANCE = {"level": 0.05, "below": 0.02, "above": 0.02, "far above": 0.05, "smoothed": 0.03, "clock": 0.1}
+PRIOR_VARIANCE = {"level": 0.05, "below": 0.02, "above": 0.02, "far above": 0.05, "smoothed": 0.03}
+PRIOR_VARIANCE |= {"tested": 0.03, "clock": 0.1}
 OTHER_PRIOR_VARIANCE = 0.005
-EVIDENCE = 1.3
-"""All the landmarks before one event count together as this many events, since each sees other values."""
+EVIDENCE = 1.1
+"""The landmarks before one event tell a little more than one would, since each sees other values."""
 LATE_DISCOUNT = 0.7
 """Interval b counts 1 / (1 + this * b): many landmarks share one late event, and their values are stale by then."""
 RESAMPLES = 50
-ESTIMATE, REFITS = slice(1), slice(1, None)
+ESTIMATE, EVERY_FIT = slice(1), slice(None)
+WARNING_RATIO = 1.25
 VALUES_AT_ONCE = 2_000_000
 
 
@@ -29,7 +31,10 @@ class LinearHazard:
     def __init__(self, columns: tuple[Column, ...], training: Profile, weights: Weights) -> None:
         self.columns, self.training, self.weights = columns, training, weights
 
-    def fit(self, followed: Followed, episodes: Episodes, rng: np.random.Generator, progress: Progress) -> None:
+    def fit(
+        self, followed: Followed, episodes: Episodes, fifth: np.ndarray, rng: np.random.Generator, progress: Progress
+    ) -> np.ndarray:
+        """Returns the log hazards at each landmark from a refit without its `fifth` of the patients."""
         grid, causes = self.weights["grid"], len(self.training.events)
         exposed = (episodes.weight[:, None] * exposure(episodes.remaining, grid)).astype(np.float32)
         inputs, lateness = self._inputs(followed.histories, episodes), self._lateness(followed.histories, episodes)
@@ -39,15 +44,18 @@ class LinearHazard:
         self.weights["centre"] = np.append(inputs[:, :-1].mean(axis=0), 0).astype(np.float32)
         inputs -= self.weights["centre"]
         resamples = rng.poisson(1, (RESAMPLES, len(followed))).astype(np.float32)[:, episodes.patient]
-        design = self._design(inputs, self.lateness(followed.histories, episodes), resamples)
+        design = self._design(inputs, self.lateness(followed.histories, episodes), fifth, resamples)
         events, fits = episodes.events(causes, grid) * episodes.weight[:, None, None].astype(np.float32), []
         discount = 1 / (1 + LATE_DISCOUNT * np.arange(len(grid), dtype=np.float32))
-        for cause, count in enumerate(self.training.events.values()):
-            scale = discount * (EVIDENCE * count / (discount * events[:, cause]).sum())
+        for cause in range(causes):
+            # A patient's one event follows many landmarks. Kish's rule gives it the weight that its variance allows.
+            each = np.bincount(episodes.patient, events[:, cause] @ discount)
+            scale = discount * np.float32(EVIDENCE * each.sum() / (each @ each))
             share = part(progress, cause / causes, (cause + 1) / causes)
             fits.append(regress(design, scale * events[:, cause], scale * exposed, rng, share))
         self.weights["baseline"] = np.stack([fit.baseline for fit in fits], axis=1, dtype=np.float32)
         self.weights["slopes"] = np.stack([fit.slopes for fit in fits], axis=2, dtype=np.float32)
+        return np.stack([fit.unseen for fit in fits], axis=1)
 
     def log_hazards(self, histories: Histories, landmarks: Landmarks, fits: slice = ESTIMATE) -> np.ndarray:
         """(fits, landmarks, causes, intervals)"""
@@ -57,6 +65,12 @@ class LinearHazard:
         )
         terms = np.tensordot(inputs, self.weights["slopes"][fits], (1, 1)).swapaxes(0, 1)
         return self.weights["baseline"][fits, None] + terms[..., :1] + terms[..., 1:] * lateness[:, None]
+
+    def warning_tests(self) -> list[str]:
+        """The covariates whose mere measurement multiplies some cause's hazard by `WARNING_RATIO` or more."""
+        slopes = zip(summary_layout(self.columns), self.weights["slopes"][0, :, :, 0].max(axis=1), strict=False)
+        telling = (column for (kind, column), slope in slopes if kind == "tested" and slope >= np.log(WARNING_RATIO))
+        return [self.columns[column].covariate for column in telling]
 
     def lateness(self, histories: Histories, landmarks: Landmarks) -> np.ndarray:
         """(landmarks, intervals): how old the last visit is by the middle of each interval, standardised."""
@@ -83,7 +97,7 @@ class LinearHazard:
             inputs[rows, : -1 - CLOCK_INPUTS] = summaries(some, self.columns)[visits]
         return inputs
 
-    def _design(self, inputs: np.ndarray, lateness: np.ndarray, resamples: np.ndarray) -> Design:
+    def _design(self, inputs: np.ndarray, lateness: np.ndarray, fifth: np.ndarray, resamples: np.ndarray) -> Design:
         clock = [Summary("clock", len(self.columns) + index) for index in range(CLOCK_INPUTS + 1)]
         kinds, column = map(np.array, zip(*summary_layout(self.columns), *clock, strict=True))
         return Design(
@@ -93,5 +107,7 @@ class LinearHazard:
             kind=np.unique(kinds, return_inverse=True)[1],
             covariate=column,
             fades=np.isin(kinds, ["level", "clock"]),
+            only_raises=kinds == "tested",
+            fifth=fifth,
             resamples=resamples,
         )

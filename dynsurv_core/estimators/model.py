@@ -75,8 +75,8 @@ class Model(ABC):
     def _hazards(self, histories: Histories, landmarks: Landmarks) -> np.ndarray:
         """(landmarks, causes, intervals), from `self.weights`."""
 
-    def _resampled_hazards(self, histories: Histories, landmarks: Landmarks) -> np.ndarray:
-        """(refits, landmarks, causes, intervals), for a method that `has_intervals`."""
+    def _resampled_hazards(self, histories: Histories, landmarks: Landmarks) -> tuple[np.ndarray, np.ndarray]:
+        """For a method that `has_intervals`: `_hazards`, and (refits, landmarks, causes, intervals)."""
         raise NotImplementedError
 
     def _attention(self, histories: Histories) -> np.ndarray:
@@ -136,17 +136,25 @@ class Model(ABC):
 
         None for a method that has no interval. The spread is that of refits to resampled patients, in log odds.
         """
+        return self.predict_with_interval(cohort, horizons, every_visit)[1] if self.has_intervals else None
+
+    def predict_with_interval(
+        self, cohort: Cohort, horizons: Horizons, every_visit: bool = False
+    ) -> tuple[np.ndarray, np.ndarray | None]:
+        """The risks and their `interval`, from one pass."""
         if not self.has_intervals:
-            return None
-        horizons, ends = self.check_horizons(horizons), []
+            return self._risks(cohort, horizons, every_visit), None
+        horizons = self.check_horizons(horizons)
+        parts = [np.empty((3, 0, len(self.causes), len(horizons)))]
         for histories, landmarks in self._landmarks(cohort, every_visit):
             risks, refits = (
-                incidence(self._adjusted(hazards(histories, landmarks), histories, landmarks), self.risk_grid, horizons)
-                for hazards in (self._hazards, self._resampled_hazards)
+                incidence(self._adjusted(hazards, histories, landmarks), self.risk_grid, horizons)
+                for hazards in self._resampled_hazards(histories, landmarks)
             )
             reach = NORMAL_95TH * np.hypot(logit(refits.clip(1e-12, 1 - 1e-6)).std(axis=0, ddof=1), ERROR_OF_FORM)
-            ends.append(expit(logit(risks) + np.array([-reach, reach])))
-        return np.concatenate([np.empty((2, 0, len(self.causes), len(horizons))), *ends], axis=1)
+            parts.append(np.stack([risks, expit(logit(risks) - reach), expit(logit(risks) + reach)]))
+        whole = np.concatenate(parts, axis=1)
+        return whole[0], whole[1:]
 
     def hazards(self, cohort: Cohort, every_visit: bool = False) -> Iterator[np.ndarray]:
         """(landmarks, causes, intervals of `risk_grid`), for one batch of patients after another."""
@@ -164,7 +172,7 @@ class Model(ABC):
 
     @property
     def attention_counts(self) -> bool:
-        """False if training found no use for the network, so that its attention has no bearing on any risk."""
+        """False if training gave the network next to no weight, so that its attention has no bearing on the risks."""
         return self.has_attention
 
     @property

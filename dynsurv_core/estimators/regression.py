@@ -21,6 +21,7 @@ PRIOR_UPDATES = 3
 BASELINE_STEP_VARIANCE = 0.1
 LATER_VARIANCE = 0.02
 COMMON_FADING_VARIANCE = 0.04
+SHUT_VARIANCE = 1e-8
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,10 @@ class Design:
     covariate: np.ndarray
     fades: np.ndarray
     """Which inputs get a `later` coefficient of their own. All of them share one more, in proportion to `now`."""
+    only_raises: np.ndarray
+    """Which inputs may not have a negative coefficient."""
+    fifth: np.ndarray
+    """Of each landmark's patient."""
     resamples: np.ndarray
     """(resamples, landmarks): how often each resample draws the landmark's patient."""
 
@@ -47,6 +52,8 @@ class Coefficients:
     """(fits, intervals)"""
     slopes: np.ndarray
     """(fits, inputs, 2): `now` and `later`."""
+    unseen: np.ndarray
+    """(landmarks, intervals): the log hazards from a refit without the landmark's fifth."""
 
 
 def regress(
@@ -59,7 +66,7 @@ def regress(
     estimate = np.zeros(len(prior.variance) + 1 + intervals)
     estimate[-intervals:] = np.log(events.sum() / exposure.sum())
     for step in range(NEWTON_STEPS):
-        now = estimate[:inputs]
+        now = estimate[:inputs] * ~design.only_raises
         fading = np.column_stack([design.inputs[:, design.fades], design.inputs @ now.astype(np.float32)])
         surface = _Surface(design, fading, events, exposure)
         curvature = surface.curvature(estimate)
@@ -74,9 +81,13 @@ def regress(
     pulls = surface.gradients(estimate, design.resamples - 1)
     pulls[:, : len(prior.variance)] += rng.normal(0, prior.variance**-0.5, (len(pulls), len(prior.variance)))
     fits = np.vstack([estimate, estimate + cho_solve(root, pulls.T).T])
+    left_out = (design.fifth == np.arange(5)[:, None]).astype(np.float32)
+    steps = cho_solve(cho_factor(0.8 * curvature + prior.precision), surface.gradients(estimate, left_out).T).T
+    unseen = np.choose(design.fifth[:, None], [surface.log_hazards(estimate - step) for step in steps])
+    fits[:, :inputs] = np.where(design.only_raises, fits[:, :inputs].clip(0), fits[:, :inputs])
     later = now * fits[:, -intervals - 1, None]
     later[:, design.fades] += fits[:, inputs : -intervals - 1]
-    return Coefficients(fits[:, -intervals:], np.stack([fits[:, :inputs], later], axis=2))
+    return Coefficients(fits[:, -intervals:], np.stack([fits[:, :inputs], later], axis=2), unseen)
 
 
 class _Prior:
@@ -88,6 +99,7 @@ class _Prior:
             np.append(design.covariate, design.covariate[design.fades]),
             np.arange(len(self.variance)),
         )
+        self.only_raises = np.flatnonzero(design.only_raises)
         self.factors = [np.ones(group.max() + 1) for group in self.groups]
         steps = np.diff(np.eye(intervals), axis=0)
         self.fixed = block_diag(1 / COMMON_FADING_VARIANCE, steps.T @ steps / BASELINE_STEP_VARIANCE)
@@ -101,12 +113,13 @@ class _Prior:
         """Each factor counts one imagined coefficient of the starting size, which keeps it from 0 and from infinity."""
         learned = len(self.variance)
         root = cho_factor(curvature + self.precision)
-        squares = cho_solve(root, pull)[:learned] ** 2
+        estimate = cho_solve(root, pull)[:learned]
         determined = np.clip(1 - lapack.dpotri(root[0])[0].diagonal()[:learned] / self.variance, 0, 1)
         for group, factor in zip(self.groups, self.factors, strict=True):
             rest = self.variance / factor[group]
-            factor[:] = (np.bincount(group, squares / rest) + 1) / (np.bincount(group, determined) + 1)
+            factor[:] = (np.bincount(group, estimate**2 / rest) + 1) / (np.bincount(group, determined) + 1)
             self.variance = rest * factor[group]
+        self.variance[self.only_raises[estimate[self.only_raises] < 0]] = SHUT_VARIANCE
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,7 @@ def summary_layout(columns: tuple[Column, ...]) -> list[Summary]:
     kinds = {"level": range(len(columns)), "below": numbers, "above": numbers, "far above": numbers}
     kinds |= dict.fromkeys(OF_ANY_CHANGING, changing)
     kinds |= dict.fromkeys(OF_CHANGING_NUMBERS, changing_numbers)
+    kinds["tested"] = [index for index, column in enumerate(columns) if column.selective]
     return [Summary(kind, index) for kind, indices in kinds.items() for index in indices]
 
 
@@ -44,6 +45,7 @@ def summaries(histories: Histories, columns: tuple[Column, ...]) -> np.ndarray:
             np.maximum(level[:, numbers] - VERY_HIGH, 0),
             *(past[kind] for kind in OF_ANY_CHANGING),
             *(past[kind][:, numbers[changing]] for kind in OF_CHANGING_NUMBERS),
+            histories.measured_yet(np.flatnonzero([column.selective for column in columns])),
         ]
     )
 

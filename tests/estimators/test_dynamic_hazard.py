@@ -29,18 +29,49 @@ def test_it_comes_close_to_the_true_risks_and_its_intervals_hold_them():
     assert 0.8 < np.mean((low < truth) & (truth < high)) < 0.99
 
 
-def test_the_network_learns_an_interaction_that_the_linear_term_cannot():
+def test_the_network_learns_an_interaction_that_the_regression_cannot():
     cohort, hazard = seen_once(lambda table: table.a * table.b - 1.5)
     model = DynamicHazard(steps=120).fit(cohort)
-    assert model.attention_counts
+    assert model.weights["share"].item() > 0.95
     assert np.corrcoef(model.predict(cohort, [1])[:, 0, 0], -np.expm1(-hazard))[0, 1] > 0.9
 
 
-def test_on_noise_everyone_gets_about_the_same_risk_and_the_network_is_left_out():
-    cohort, _ = seen_once(lambda table: 0 * table.a - 1, patients=500)
-    model = DynamicHazard().fit(cohort)
+def test_on_noise_everyone_gets_about_the_same_risk():
+    cohorts = [seen_once(lambda table: 0 * table.a - 1, patients=500, seed=seed)[0] for seed in range(8)]
+    assert np.mean([DynamicHazard().fit(cohort).predict(cohort, [1]).std() for cohort in cohorts]) < 0.03
+
+
+def test_a_network_that_learned_nothing_gets_no_say():
+    cohort, hazard = seen_once(lambda table: 1.5 * table.a - 1.5)
+    model = DynamicHazard(steps=1).fit(cohort)
     assert not model.attention_counts
-    assert model.predict(cohort, [1]).std() < 0.03
+    assert model.predict(cohort, [1])[:, 0, 0] == pytest.approx(-np.expm1(-hazard), abs=0.08)
+
+
+def sometimes_tested(log_ratio, visits=(0, 0.01)):
+    """Three patients in ten have a test, whose result means nothing, and their hazard differs by this much."""
+    table = seen_once(lambda table: log_ratio * (table.c > 0.52) - 1.5)[0].tidy()
+    table = pd.concat(table.assign(time=time, b=(table.b + time).where(table.c > 0.52)) for time in visits)
+    return Cohort.from_tidy(table[table.time < table.event_time].drop(columns="c"))
+
+
+def risks_untested_and_tested(model):
+    patients = pd.DataFrame({"id": [1, 2], "time": 0, "a": 0, "b": [np.nan, 0.005]})
+    return model.predict(Cohort.from_tidy(patients), [1]).ravel()
+
+
+def test_a_test_that_only_the_sicker_get_counts_as_a_sign_and_the_reader_is_told():
+    model = DynamicHazard(steps=30).fit(sometimes_tested(1.0))
+    assert risks_untested_and_tested(model) == pytest.approx(-np.expm1(-np.exp([-1.5, -0.5])), abs=0.06)
+    assert "tested for b," in model.caveat
+
+
+@pytest.mark.parametrize("cohort", [sometimes_tested(-1.0), sometimes_tested(1.0, visits=[0])])
+def test_a_missing_test_never_raises_the_risk_and_a_fixed_covariates_presence_never_counts(cohort):
+    model = DynamicHazard(steps=30).fit(cohort)
+    untested, tested = risks_untested_and_tested(model)
+    assert untested == pytest.approx(tested, abs=0.005)
+    assert not model.caveat
 
 
 def test_times_rounded_to_whole_years_do_not_bias_the_level():

@@ -167,7 +167,8 @@ class Counted(Known):
 
     def _resampled_hazards(self, histories, landmarks):
         self.resampled.append(len(landmarks))
-        return self._hazards(histories, landmarks) * np.array([0.8, 1, 1.25])[:, None, None, None]
+        hazards = self._hazards(histories, landmarks)
+        return hazards, hazards * np.array([0.8, 1, 1.25])[:, None, None, None]
 
 
 def test_intervals_and_marks_follow_their_patients_and_cost_only_the_rows_shown():

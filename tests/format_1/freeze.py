@@ -35,8 +35,6 @@ def freeze(method):
     model = kind(**{name: value for name, value in SMALL.items() if name in kind.settings_class.model_fields}).fit(
         cohort
     )
-    if "gain" in model.weights:  # So few steps earn the network no say, which would leave its layers untested.
-        model.weights["gain"][:] = 1
     if method == "cox":
         model = validated(model, cohort)
     (HERE / f"{method}{store.SUFFIX}").write_bytes(store.to_bytes(model))
