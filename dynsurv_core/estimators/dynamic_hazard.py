@@ -29,7 +29,8 @@ STEPS_AN_EVENT, FEWEST_STEPS, MOST_STEPS = 0.25, 30, 2500
 LASSO = 0.1
 """On the layers that read the covariates, in units of their gradient's noise: root of the events, over patients."""
 FEWEST_JUDGED = 4000
-TELLING_SHARE = 0.05
+LEAST_SHARE = 0.05
+"""A network that reaches this for no cause is not worth the time that it adds to every prediction."""
 
 
 class HazardSettings(RecurrentSettings):
@@ -54,7 +55,7 @@ class DynamicHazard(RecurrentModel):
 
     @property
     def attention_counts(self) -> bool:
-        return bool(self.weights["share"].max() >= TELLING_SHARE)
+        return bool(self.weights["share"].any())
 
     @property
     def caveat(self) -> str:
@@ -131,7 +132,10 @@ class DynamicHazard(RecurrentModel):
         level = log_expected(self._linear.log_hazards(histories, some)[0]) - log_expected(members.mean(axis=0))
         lead = apart - unseen - (log_expected(apart) - log_expected(unseen))[:, None]
         share = expit((events * lead).sum(axis=(0, 2)) * np.sqrt(list(self.card.training.events.values())))
-        return {"level": np.exp(level, dtype=np.float32), "share": share.astype(np.float32)}
+        return {
+            "level": np.exp(level, dtype=np.float32),
+            "share": share.astype(np.float32) * (share.max() >= LEAST_SHARE),
+        }
 
     def _log_hazards(self, outputs: Tensor, histories: Histories, landmarks: Landmarks) -> Tensor:
         """Each member's, within bounds of the regression's baseline: (members, landmarks, causes, intervals)."""
@@ -140,6 +144,8 @@ class DynamicHazard(RecurrentModel):
         return tensor(self.weights["baseline"][0]) + 8 * torch.tanh((now + later * lateness) / 8)
 
     def _members(self, histories: Histories, landmarks: Landmarks) -> np.ndarray:
+        if not self.attention_counts:
+            return np.zeros((1, 1, 1, 1), np.float32)
         return self._log_hazards(self._run(self.network, histories, landmarks)[0], histories, landmarks).numpy()
 
     def _mean(self, linear: np.ndarray, network: np.ndarray) -> np.ndarray:
@@ -155,5 +161,7 @@ class DynamicHazard(RecurrentModel):
         """Other patients would move both parts alike, so a refit moves the whole mean, taken with one member."""
         fits, members = self._linear.log_hazards(histories, landmarks, EVERY_FIT), self._members(histories, landmarks)
         means = self._mean(fits[0], members).clip(max=1e15).astype(np.float32)
-        refits = means[np.arange(len(fits) - 1) % len(means)] * np.exp(np.minimum(fits[1:] - fits[0], 20))
+        refits = np.exp(np.minimum(fits[1:] - fits[0], 20))
+        for member, mean in enumerate(means):
+            refits[member :: len(means)] *= mean
         return self._mean(fits[0], members.mean(axis=0)), refits

@@ -28,11 +28,14 @@ def incidence(hazards: np.ndarray, grid: np.ndarray, horizons: np.ndarray) -> np
     """The risk of each cause by each horizon: (..., causes, intervals) to (..., causes, horizons)."""
     # Cut at the horizons too, so that each risk is a sum of whole pieces.
     edges = np.union1d(grid[grid < horizons.max()], np.append(0, horizons))
-    rates = hazards[..., interval_of(edges[1:], grid)] * np.diff(edges).astype(hazards.dtype)
-    total = np.maximum(rates.sum(axis=-2, keepdims=True), 1e-30)
-    earlier = np.triu(np.ones((len(edges) - 1,) * 2, hazards.dtype), 1)
-    gained = rates * (np.exp(-np.tensordot(total, earlier, 1)) * -np.expm1(-total) / total)
-    return np.minimum(np.tensordot(gained, (edges[1:, None] <= horizons).astype(hazards.dtype), 1), 1)
+    # NumPy's loops run along the last axis, so the short ones go in front: (pieces, causes, landmarks).
+    rates = hazards.reshape(-1, *hazards.shape[-2:]).T.take(interval_of(edges[1:], grid), axis=0)
+    rates *= np.diff(edges).astype(hazards.dtype)[:, None, None]
+    total = np.maximum(rates.sum(axis=1, keepdims=True), 1e-30)
+    earlier = np.tri(len(rates), k=-1, dtype=hazards.dtype)
+    rates *= np.exp(-np.tensordot(earlier, total, 1)) * -np.expm1(-total) / total
+    risks = np.tensordot((edges[1:] <= horizons[:, None]).astype(hazards.dtype), rates, 1)
+    return np.minimum(risks, 1).T.reshape(*hazards.shape[:-1], len(horizons))
 
 
 def hazards_from_risks(risks: np.ndarray, ends: np.ndarray) -> np.ndarray:

@@ -160,7 +160,8 @@ def _sane_range(percentiles: dict[int, float]) -> tuple[float, float]:
 
 
 def _skew(values: np.ndarray) -> float:
-    return float(np.mean((values - values.mean()) ** 3) / values.std() ** 3)
+    apart = values - values.mean()
+    return float(np.mean(apart * apart**2) / values.std() ** 3)
 
 
 def _numbers(cohort: Cohort, column: Column, profile: Profile) -> np.ndarray:

@@ -22,7 +22,7 @@ LATE_DISCOUNT = 0.7
 RESAMPLES = 50
 ESTIMATE, EVERY_FIT = slice(1), slice(None)
 WARNING_RATIO = 1.25
-VALUES_AT_ONCE = 2_000_000
+VALUES_AT_ONCE = 200_000
 
 
 class LinearHazard:
@@ -59,12 +59,12 @@ class LinearHazard:
 
     def log_hazards(self, histories: Histories, landmarks: Landmarks, fits: slice = ESTIMATE) -> np.ndarray:
         """(fits, landmarks, causes, intervals)"""
-        inputs, lateness = (
-            self._inputs(histories, landmarks) - self.weights["centre"],
-            self.lateness(histories, landmarks),
-        )
-        terms = np.tensordot(inputs, self.weights["slopes"][fits], (1, 1)).swapaxes(0, 1)
-        return self.weights["baseline"][fits, None] + terms[..., :1] + terms[..., 1:] * lateness[:, None]
+        inputs, lateness = self._inputs(histories, landmarks), self.lateness(histories, landmarks)
+        inputs -= self.weights["centre"]
+        # In memory the landmarks come last, along which NumPy's loops run.
+        now, later = np.tensordot(self.weights["slopes"][fits].T, inputs, (2, 1))
+        terms = now + later * np.ascontiguousarray(lateness.T)[:, None, None]
+        return (self.weights["baseline"][fits].T[..., None] + terms).transpose(2, 3, 1, 0)
 
     def warning_tests(self) -> list[str]:
         """The covariates whose mere measurement multiplies some cause's hazard by `WARNING_RATIO` or more."""
@@ -94,7 +94,7 @@ class LinearHazard:
             patients, owner = np.unique(patient[rows], return_inverse=True)
             some = histories.take(patients)
             visits = some.bounds[owner] + histories.position[landmarks.visit[rows]]
-            inputs[rows, : -1 - CLOCK_INPUTS] = summaries(some, self.columns)[visits]
+            inputs[rows, : -1 - CLOCK_INPUTS] = summaries(some, self.columns, visits)
         return inputs
 
     def _design(self, inputs: np.ndarray, lateness: np.ndarray, fifth: np.ndarray, resamples: np.ndarray) -> Design:

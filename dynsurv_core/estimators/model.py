@@ -172,7 +172,7 @@ class Model(ABC):
 
     @property
     def attention_counts(self) -> bool:
-        """False if training gave the network next to no weight, so that its attention has no bearing on the risks."""
+        """False if training found no use for the network, so that its attention has no bearing on any risk."""
         return self.has_attention
 
     @property

@@ -84,8 +84,8 @@ class RecurrentModel(NetworkModel[RecurrentNetwork]):
         later, columns = np.flatnonzero(recent.position), self._forecast_columns()
         gaps = tensor(in_gaps(recent.gap_before[later, None], self.card.training)).expand(len(outputs), -1, -1)
         forecast = network.forecast(torch.cat([encoding.states.index_select(1, torch.as_tensor(later - 1)), gaps], 2))
-        actual = tensor(recent.values[later][:, columns])
-        measured = tensor(~recent.blank[later][:, columns] & learns[:, recent.patient[later], None])
+        actual = tensor(recent.values[later].take(columns, axis=1))
+        measured = tensor(~recent.blank[later].take(columns, axis=1) & learns[:, recent.patient[later], None])
         binary = torch.tensor([self.columns[index].binary for index in columns], dtype=torch.bool)
         return outputs, self.settings.step_ahead_weight * step_ahead_loss(forecast, actual, measured, binary)
 

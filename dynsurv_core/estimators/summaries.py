@@ -31,44 +31,46 @@ def summary_layout(columns: tuple[Column, ...]) -> list[Summary]:
     return [Summary(kind, index) for kind, indices in kinds.items() for index in indices]
 
 
-def summaries(histories: Histories, columns: tuple[Column, ...]) -> np.ndarray:
-    """(visits, summaries), from each visit and the earlier ones. A blank leaves every summary as it was."""
-    changing = np.flatnonzero([column.changing for column in columns])
-    numbers = np.array([not column.binary for column in columns])
-    level = histories.values
-    past = _running(level[:, changing], histories.blank[:, changing], histories)
+def summaries(histories: Histories, columns: tuple[Column, ...], visits: np.ndarray) -> np.ndarray:
+    """(these visits, summaries), from each visit and the earlier ones. A blank leaves every summary as it was."""
+    changing, numbers, selective = np.array([(each.changing, not each.binary, each.selective) for each in columns]).T
+    level = histories.values[visits]
+    bent = level.compress(numbers, axis=1)
+    past = dict(zip((*OF_ANY_CHANGING, *OF_CHANGING_NUMBERS), _running(histories, changing, visits), strict=True))
     return np.hstack(
         [
             level,
-            np.minimum(level[:, numbers] - LOW, 0),
-            np.maximum(level[:, numbers] - HIGH, 0),
-            np.maximum(level[:, numbers] - VERY_HIGH, 0),
+            np.minimum(bent - LOW, 0),
+            np.maximum(bent - HIGH, 0),
+            np.maximum(bent - VERY_HIGH, 0),
             *(past[kind] for kind in OF_ANY_CHANGING),
-            *(past[kind][:, numbers[changing]] for kind in OF_CHANGING_NUMBERS),
-            histories.measured_yet(np.flatnonzero([column.selective for column in columns])),
+            *(past[kind].compress(numbers[changing], axis=1) for kind in OF_CHANGING_NUMBERS),
+            histories.measured_yet(selective)[visits],
         ]
     )
 
 
-def _running(level: np.ndarray, blank: np.ndarray, histories: Histories) -> dict[str, np.ndarray]:
-    kinds = (*OF_ANY_CHANGING, *OF_CHANGING_NUMBERS)
-    past = np.zeros((len(kinds), *level.shape), np.float32)
-    past[:3] = level
-    measured = ~blank
-    rows = histories.bounds[:-1]
-    for position in range(1, histories.counts.max()):
-        rows = rows[histories.counts[histories.patient[rows]] > position] + 1
-        smoothed, highest, lowest, since_first, _, swing = before = past[:, rows - 1]
-        now = level[rows]
-        change = now - level[rows - 1]
-        updated = (
-            smoothed + SMOOTHING * (now - smoothed),
-            np.maximum(highest, now),
-            np.minimum(lowest, now),
-            since_first + change,
-            change,
-            swing + SMOOTHING * (abs(change) - swing),
-        )
-        past[:, rows] = np.where(measured[rows - 1], np.where(blank[rows], before, updated), past[:, rows])
-        measured[rows] |= measured[rows - 1]
-    return dict(zip(kinds, past, strict=True))
+def _running(histories: Histories, changing: np.ndarray, visits: np.ndarray) -> list[np.ndarray]:
+    """All second visits at once, then all third ones, with the longest histories in front."""
+    level, blank = (each.compress(changing, axis=1) for each in (histories.values, histories.blank))
+    rows = histories.bounds[np.argsort(-histories.counts, kind="stable")]
+    before, measured = level[rows], ~blank[rows]
+    states = [np.stack([before] * 3 + [np.zeros_like(before)] * 3)]
+    order = [rows]
+    for count in np.bincount(histories.position)[1:]:
+        rows, before, measured, state = rows[:count] + 1, before[:count], measured[:count], states[-1][:, :count].copy()
+        smoothed, highest, lowest, since_first, since_previous, swing = state
+        now, known = level[rows], ~blank[rows]
+        again = known & measured
+        change = (now - before) * again
+        np.copyto(state[:3], now, where=~measured)
+        smoothed += SMOOTHING * (now - smoothed) * again
+        np.maximum(highest, now, out=highest)
+        np.minimum(lowest, now, out=lowest)
+        since_first += change
+        since_previous += change - since_previous * again
+        swing += SMOOTHING * (abs(change) - swing) * again
+        before, measured = now, measured | known
+        states.append(state)
+        order.append(rows)
+    return list(np.concatenate(states, axis=1).take(np.argsort(np.concatenate(order))[visits], axis=1))

@@ -56,8 +56,8 @@ def change(model: Model, patient: Cohort, horizon: float) -> Change | None:
     if len(patient.visits) < 2:
         return None
     earlier = patient.without_outcomes().at(patient.times[-2])
-    risks = np.concatenate([model.predict(each, [horizon]) for each in (earlier, patient)])
-    ends = [ends for each in (earlier, patient) if (ends := model.interval(each, [horizon])) is not None]
+    both = [model.predict_with_interval(each, [horizon]) for each in (earlier, patient)]
+    risks, ends = np.concatenate([risk for risk, _ in both]), [ends for _, ends in both if ends is not None]
 
     own = values_of(model, patient)
     unchanged, measured = own.copy(), ~np.isnan(own[:, -1])

@@ -98,7 +98,7 @@ def contributions(
     model: Model, patient: Cohort, background: Background, cells: int = CELLS, seed: int = 0
 ) -> Contributions:
     """For a cohort of one patient, at its landmark. `cells` bounds the work."""
-    risk, ends = model.predict(patient, background.horizons)[0], model.interval(patient, background.horizons)
+    (risk,), ends = model.predict_with_interval(patient, background.horizons)
     visits = background.spread(affordable_starts(model, patient, cells), seed)
     shares = walk(model, patient, background.histories(visits, len(patient.visits)), risk, background.horizons, seed)
     weights = _weights(background.risks[visits], background.risks.mean(axis=0))

@@ -47,7 +47,7 @@ class Standing:
 
 def standing(model: Model, cohort: Cohort, patient: Cohort, horizon: float) -> Standing:
     """`patient` is a cohort of one, and its landmark is the time in question."""
-    landmark, ends = patient.landmarks[0], model.interval(patient, [horizon])
+    landmark, (risks, ends) = patient.landmarks[0], model.predict_with_interval(patient, [horizon])
     entries = replace(cohort, visits=cohort.visits[["id", "time"]].take(cohort.bounds[:-1]))  # Quick to cut.
     others = entries.at(pd.Series(landmark, cohort.ids).mask(cohort.ids == patient.ids[0]))
     peers = cohort.take(cohort.ids.get_indexer(others.sample(MOST_PEERS).ids)).at(landmark)
@@ -55,7 +55,7 @@ def standing(model: Model, cohort: Cohort, patient: Cohort, horizon: float) -> S
         causes=model.causes,
         landmark=landmark,
         horizon=horizon,
-        risk=model.predict(patient, [horizon])[0, :, 0],
+        risk=risks[0, :, 0],
         interval=None if ends is None else ends[:, 0, :, 0],
         peers=model.predict(peers, [horizon])[..., 0],
         at_risk=len(others),

@@ -103,15 +103,16 @@ def trajectory(model: Model, cohort: Cohort, patient_id: str, horizon: float, vi
     elapsed = np.union1d(np.linspace(0, horizon, CURVE_POINTS), np.linspace(0, spans.max(), CURVE_POINTS // 2))
     attends = model.has_attention and len(patient.times) > 1
     last_contact = np.array([event_time]) if event == CENSORED else None
+    curves, bands = model.predict_with_interval(patient, elapsed, every_visit=True)
     return Trajectory(
         patient=patient,
         replay=visits is not None,
         causes=model.causes,
         horizon=horizon,
         elapsed=elapsed,
-        curves=model.predict_every_visit(patient, elapsed),
+        curves=curves,
         spans=spans,
-        bands=model.interval(patient, elapsed, every_visit=True),
+        bands=bands,
         attention=model.attention(patient).mean(axis=0)[:-1] if attends else None,
         attention_counts=model.attention_counts,
         cautions=cautions(model, patient, horizon, now=last_contact).of(0),

@@ -45,10 +45,8 @@ class Outlook:
 
 def outlook(model: Model, patient: Cohort, horizon: float, name: str) -> Outlook:
     elapsed = np.linspace(0, horizon, CURVE_POINTS + 1)
-    bands = model.interval(patient, elapsed)
-    return Outlook(
-        name, model.causes, elapsed, model.predict(patient, elapsed)[0], None if bands is None else bands[:, 0]
-    )
+    curves, bands = model.predict_with_interval(patient, elapsed)
+    return Outlook(name, model.causes, elapsed, curves[0], None if bands is None else bands[:, 0])
 
 
 def average_outlook(model: Model, cohort: Cohort, horizon: float) -> Outlook:

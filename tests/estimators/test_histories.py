@@ -35,7 +35,8 @@ def test_summaries_worked_by_hand_skip_blanks_and_stay_within_the_patient():
     table = pd.DataFrame({"id": [1] + [2] * 5, "time": range(6), "x": [4, np.nan, 1, 3, np.nan, 2]})
     cohort, columns = Cohort.from_tidy(table), (Column(covariate="x", high=9, binary=False, changing=True),)
     kinds = [summary.kind for summary in summary_layout(columns)]
-    found = pd.DataFrame(summaries(Histories.of(cohort, columns, Profile.of(cohort)), columns), columns=kinds)
+    histories = Histories.of(cohort, columns, Profile.of(cohort))
+    found = pd.DataFrame(summaries(histories, columns, np.arange(6)), columns=kinds)
     by_hand = {
         "level": [4, 0, 1, 3, 3, 2],
         "smoothed": [4, 0, 1, 1.8, 1.8, 1.88],

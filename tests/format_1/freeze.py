@@ -35,6 +35,8 @@ def freeze(method):
     model = kind(**{name: value for name, value in SMALL.items() if name in kind.settings_class.model_fields}).fit(
         cohort
     )
+    if "share" in model.weights:  # So few steps may earn the network no say, which would leave its layers untested.
+        model.weights["share"][:] = 0.5
     if method == "cox":
         model = validated(model, cohort)
     (HERE / f"{method}{store.SUFFIX}").write_bytes(store.to_bytes(model))
