@@ -61,8 +61,8 @@ class DynamicHazard(RecurrentModel):
     def caveat(self) -> str:
         labels = ", ".join(self.card.description.covariate(name).label for name in self._linear.warning_tests())
         return labels and (
-            f"In training, only some patients were tested for {labels}, and they fared worse whatever the result. "
-            "Where such a test is routine, this model's risks will be too high."
+            "These risks will be too high where testing is routine. In training, only some patients had these tests, "
+            f"and fared worse whatever the result: {labels}."
         )
 
     @property

@@ -15,6 +15,7 @@ from dynsurv_core.record import Record
 MOST_LEVELS = 30
 CLIP = 5.0
 SELECTIVE_SHARE = 0.25
+HINDSIGHT_ODDS_RATIO = 2.0
 
 
 class Column(Record):
@@ -126,10 +127,18 @@ def learn_columns(cohort: Cohort, profile: Profile) -> tuple[Column, ...]:
 
 
 def _selective(cohort: Cohort, column: Column) -> bool:
-    """A value that no patient gains or changes during follow-up has no date, so the outcome may be why it is there."""
+    """Not if hindsight may be why a value is there: it has no date, or tends to come at the last visit."""
     known, first = cohort.visits[column.covariate].notna().to_numpy(), cohort.bounds[:-1]
     ever = np.logical_or.reduceat(known, first)
-    return bool(ever.mean() <= 1 - SELECTIVE_SHARE and (column.changing or (ever & ~known[first]).any()))
+    if ever.mean() > 1 - SELECTIVE_SHARE or not (column.changing or (ever & ~known[first]).any()):
+        return False
+    before = np.cumsum(known) - known
+    untested, last = before == np.repeat(before[first], cohort.visit_counts), np.zeros_like(known)
+    last[cohort.bounds[1:] - 1] = True
+    odds = [
+        (np.sum(rows & last) + 0.5) / (np.sum(rows & ~last) + 0.5) for rows in (untested & known, untested & ~known)
+    ]
+    return bool(odds[0] <= HINDSIGHT_ODDS_RATIO * odds[1])
 
 
 def _unscaled_columns(cohort: Cohort, name: str, profile: Profile) -> list[Column]:

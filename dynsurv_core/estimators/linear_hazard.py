@@ -67,10 +67,12 @@ class LinearHazard:
         return (self.weights["baseline"][fits].T[..., None] + terms).transpose(2, 3, 1, 0)
 
     def warning_tests(self) -> list[str]:
-        """The covariates whose mere measurement multiplies some cause's hazard by `WARNING_RATIO` or more."""
-        slopes = zip(summary_layout(self.columns), self.weights["slopes"][0, :, :, 0].max(axis=1), strict=False)
-        telling = (column for (kind, column), slope in slopes if kind == "tested" and slope >= np.log(WARNING_RATIO))
-        return [self.columns[column].covariate for column in telling]
+        """The covariates whose mere measurement raises some cause's hazard, if together by `WARNING_RATIO` or more."""
+        layout = summary_layout(self.columns)
+        tests = [index for index, summary in enumerate(layout) if summary.kind == "tested"]
+        slopes = self.weights["slopes"][0, tests, :, 0]
+        telling = (slopes.sum(axis=0) >= np.log(WARNING_RATIO)) & (slopes >= slopes.max(axis=0, initial=0) / 4)
+        return [self.columns[layout[index].column].covariate for index in np.compress(telling.any(axis=1), tests)]
 
     def lateness(self, histories: Histories, landmarks: Landmarks) -> np.ndarray:
         """(landmarks, intervals): how old the last visit is by the middle of each interval, standardised."""
@@ -107,6 +109,7 @@ class LinearHazard:
             kind=np.unique(kinds, return_inverse=True)[1],
             covariate=column,
             fades=np.isin(kinds, ["level", "clock"]),
+            of_clock=kinds == "clock",
             only_raises=kinds == "tested",
             fifth=fifth,
             resamples=resamples,

@@ -6,13 +6,14 @@
 
 Each coefficient has a normal prior. Its variance is a starting value times three learned factors: one for its kind
 (level, highest so far, ...), one for its covariate and one of its own. The factors maximise the marginal likelihood by
-MacKay's fixed-point rule, so one fit finds what a search over penalties would, and useless inputs fade out.
+MacKay's fixed-point rule, so one fit finds what a search over penalties would, and useless inputs shrink.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg import block_diag, cho_factor, cho_solve, lapack
+from scipy.special import softmax
 
 from dynsurv_core.progress import Progress, Step
 
@@ -22,6 +23,7 @@ BASELINE_STEP_VARIANCE = 0.1
 LATER_VARIANCE = 0.02
 COMMON_FADING_VARIANCE = 0.04
 SHUT_VARIANCE = 1e-8
+SCALES, AMPLE_SCALE = 4.0 ** -np.arange(5), 0.3
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,7 @@ class Design:
     covariate: np.ndarray
     fades: np.ndarray
     """Which inputs get a `later` coefficient of their own. All of them share one more, in proportion to `now`."""
+    of_clock: np.ndarray
     only_raises: np.ndarray
     """Which inputs may not have a negative coefficient."""
     fifth: np.ndarray
@@ -71,6 +74,8 @@ def regress(
         surface = _Surface(design, fading, events, exposure)
         curvature = surface.curvature(estimate)
         pull = surface.gradients(estimate, np.ones((1, len(events)), np.float32))[0] + curvature @ estimate
+        if step == 0:
+            prior.narrow(curvature, pull)
         for _ in range(PRIOR_UPDATES if 0 < step < NEWTON_STEPS - 1 else 0):
             prior.update(curvature, pull)
         root = cho_factor(curvature + prior.precision)
@@ -100,6 +105,7 @@ class _Prior:
             np.arange(len(self.variance)),
         )
         self.only_raises = np.flatnonzero(design.only_raises)
+        self.of_clock = np.append(design.of_clock, design.of_clock[design.fades])
         self.factors = [np.ones(group.max() + 1) for group in self.groups]
         steps = np.diff(np.eye(intervals), axis=0)
         self.fixed = block_diag(1 / COMMON_FADING_VARIANCE, steps.T @ steps / BASELINE_STEP_VARIANCE)
@@ -108,6 +114,21 @@ class _Prior:
     @property
     def precision(self) -> np.ndarray:
         return block_diag(np.diag(1 / self.variance), self.fixed)
+
+    def narrow(self, curvature: np.ndarray, pull: np.ndarray) -> None:
+        """Start lower if the covariates as a whole show little effect, which `update` alone would fit to noise.
+
+        The scale is a posterior mean, taken before any factor has been tuned. It is squared because the imagined
+        coefficients, and those that chance favours, raise the variances again.
+        """
+        start, evidence = self.variance, []
+        for scale in SCALES:
+            self.variance = start * np.where(self.of_clock, 1, scale)
+            root = cho_factor(curvature + self.precision)
+            fit = pull @ cho_solve(root, pull) - np.log(self.variance).sum()
+            evidence.append(fit / 2 - np.log(root[0].diagonal()).sum())
+        scale = np.exp(softmax(evidence) @ np.log(SCALES))
+        self.variance = start * np.where(self.of_clock, 1, min(1, scale / AMPLE_SCALE) ** 2)
 
     def update(self, curvature: np.ndarray, pull: np.ndarray) -> None:
         """Each factor counts one imagined coefficient of the starting size, which keeps it from 0 and from infinity."""

@@ -61,7 +61,7 @@ def _blanks(cohort: Cohort) -> Iterator[Finding]:
             f"Blanks predict the outcome in {quoted((each.covariate for each in found), 30)}. Of "
             f'{counted(worst.blank_visits, "visit")} with "{worst.covariate}" blank, {worst.observed:,} were the last '
             f'before "{worst.cause}": {rate} times the rate after a recorded value. '
-            "Training does not let such a blank raise a risk.",
+            "Training does not take these blanks for a warning sign.",
         )
 
 

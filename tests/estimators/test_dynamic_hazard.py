@@ -8,6 +8,8 @@ from dynsurv_core import simulate
 from dynsurv_core.cohort import Cohort
 from dynsurv_core.errors import InputError
 from dynsurv_core.estimators.dynamic_hazard import DynamicHazard
+from dynsurv_core.reports.model import model_report
+from dynsurv_core.reports.patient import patient_summary
 
 
 def seen_once(log_hazard, patients=3000, tick=None, seed=0):
@@ -63,7 +65,16 @@ def risks_untested_and_tested(model):
 def test_a_test_that_only_the_sicker_get_counts_as_a_sign_and_the_reader_is_told():
     model = DynamicHazard(steps=30).fit(sometimes_tested(1.0))
     assert risks_untested_and_tested(model) == pytest.approx(-np.expm1(-np.exp([-1.5, -0.5])), abs=0.06)
-    assert "tested for b," in model.caveat
+    assert model.caveat.endswith("whatever the result: b.")
+    cohort = sometimes_tested(1.0).take(np.arange(40))
+    assert model.caveat in model_report(model, cohort)
+    assert model.caveat in patient_summary(model, cohort, cohort.ids[0])
+
+
+def test_the_reader_is_told_of_a_panel_of_tests_that_share_one_effect():
+    table = sometimes_tested(0.8).tidy()
+    panel = table.assign(**{f"b{index}": np.sin(index * table.b) for index in range(2, 9)})
+    assert "result: b, b2, " in DynamicHazard(steps=1).fit(Cohort.from_tidy(panel)).caveat
 
 
 @pytest.mark.parametrize("cohort", [sometimes_tested(-1.0), sometimes_tested(1.0, visits=[0])])
@@ -72,6 +83,34 @@ def test_a_missing_test_never_raises_the_risk_and_a_fixed_covariates_presence_ne
     untested, tested = risks_untested_and_tested(model)
     assert untested == pytest.approx(tested, abs=0.005)
     assert not model.caveat
+
+
+def followed_yearly(noise_covariates, patients=300):
+    """Everyone's hazard is 0.1, and follow-up ends after six years."""
+    rng = np.random.default_rng(0)
+    wait, usual = rng.exponential(10, patients), rng.normal(size=(patients, noise_covariates))
+    outcomes = {"id": range(patients), "event_time": wait.clip(max=6), "event": np.where(wait < 6, "death", "censored")}
+    table = pd.concat(
+        pd.DataFrame(rng.normal(usual, 0.4)).add_prefix("x").assign(time=year, **outcomes) for year in range(6)
+    )
+    return table[table.time < table.event_time]
+
+
+def test_many_changing_covariates_without_effect_move_the_risks_little():
+    cohort = Cohort.from_tidy(followed_yearly(40))
+    risks = DynamicHazard().fit(cohort).predict(cohort.at(0), [3])
+    assert risks.mean() == pytest.approx(np.mean(cohort.follow_up < 3), abs=0.03)
+    assert risks.std() < 0.03
+
+
+@pytest.mark.parametrize("share_typed_earlier", [0, 0.3])
+def test_a_value_typed_on_last_rows_in_hindsight_is_no_sign(share_typed_earlier):
+    table = followed_yearly(1)
+    last, early = ~table.id.duplicated(keep="last"), table.id < share_typed_earlier * 300
+    typed = np.where(early, table.time == 0, last) & (table.id % 3 > 0)
+    cohort = Cohort.from_tidy(table.rename(columns={"x0": "a"}).assign(b=np.sin(table.id).where(typed)))
+    untested, tested = risks_untested_and_tested(DynamicHazard().fit(cohort))
+    assert tested == pytest.approx(untested, abs=0.01)
 
 
 def test_times_rounded_to_whole_years_do_not_bias_the_level():
