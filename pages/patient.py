@@ -49,7 +49,7 @@ course = workspace.recent(trajectory, model, whole, patient_id, horizon, replay 
 seen = workspace.seen
 with st.container(border=True, gap="xsmall"):
     st.subheader(escape(risk_sentence(course, words)), anchor=False)
-    context = f"{context_sentence(course, words)} {sureness_sentence(model.has_intervals)} {model.caveat}"
+    context = f"{context_sentence(course, words)} {sureness_sentence(model.has_intervals)}"
     st.markdown(f"{escape(context)} {SEEN[None if seen is None else bool(seen[cohort.ids.get_loc(patient_id)])]}")
     show_cautions(course.cautions)
     with st.container(horizontal=True, vertical_alignment="center"):

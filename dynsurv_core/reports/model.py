@@ -65,6 +65,7 @@ def model_report(model: Model, cohort: Cohort | None = None) -> str:
         profiles=profiles,
         typical=_typical,
         validation=validation,
+        caveat=model.caveat,
         folds=FOLDS,
         metrics=[METRICS[name] for name in tables.SUMMARY],
         overall=None if scores is None else tables.summary(scores),

@@ -92,7 +92,11 @@ def patient_summary(
         chart=Chart(Axis.of_numbers(times[0], (ending or times[-1:])[0]), Axis.of_risks(highest)),
         seen=None if seen is None else bool(seen[0]),
         from_training=reasons.background.from_training,
-        cautions=[*_differences(model, cohort), *course.cautions],
+        cautions=[
+            *_differences(model, cohort),
+            *filter(None, [shortened(briefly.caveat, LONGEST_ANSWER)]),
+            *course.cautions,
+        ],
         most_cautions=MOST_CAUTIONS,
         simulated_patient=simulated(cohort),
         simulated_model=simulated(model.card),

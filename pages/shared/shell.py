@@ -89,6 +89,8 @@ def check_fit(workspace: Workspace) -> None:
     if cautions := [finding.message for finding in findings if finding.level < Level.NOTE]:
         with st.expander(f":orange[This cohort differs from the model's: {counted(len(cautions), 'caution')}]", True):
             st.text("\n".join(cautions))
+    if caveat := workspace.model.caveat:
+        st.caption(f":orange[{escape(caveat)}]")
 
 
 def _findings(model: Model, cohort: Cohort) -> list[Finding]:
