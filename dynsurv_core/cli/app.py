@@ -1,8 +1,10 @@
 """`dynsurv app`"""
 
+import gc
 import ipaddress
 import runpy
 import sys
+from importlib import import_module
 
 import click
 
@@ -34,7 +36,15 @@ def app(port: int | None, no_browser: bool, host: str, name: str | None) -> None
         flags.append("--server.headless=true")
     # As `python -m streamlit`, but in this process, so that stopping the command leaves no server behind.
     sys.argv = ["streamlit", "run", str(BUNDLE / "app.py"), *flags]
+    _set_libraries_aside()
     runpy.run_module("streamlit", run_name="__main__")
+
+
+def _set_libraries_aside() -> None:
+    """Or each full garbage collection would walk them and stall a click. Any later, it would keep a user's data."""
+    for library in ("torch", "pandas", "plotly.graph_objects", "streamlit"):
+        import_module(library)
+    gc.freeze()
 
 
 def _check_address(host: str) -> None:

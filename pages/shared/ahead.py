@@ -14,10 +14,8 @@ from pages.shared.workspace import Workspace
 
 def work_ahead(workspace: Workspace) -> None:
     """Once for each cohort and model. A page that comes sooner works out its own results, or waits for these."""
-    workspace.cached(_start, workspace)
-
-
-def _start(workspace: Workspace) -> None:
+    if not workspace.cached(threading.Lock).acquire(blocking=False):
+        return
     before = copy.copy(workspace)  # It keeps this cohort, this model and their memory, whatever the user does next.
 
     def work() -> None:

@@ -1,8 +1,6 @@
 """What one browser tab is working on. Nothing here is shared between sessions."""
 
-import gc
 from collections.abc import Callable
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -154,15 +152,8 @@ def current_workspace(home: Path) -> Workspace:
         with st.spinner("Opening the sample cohort"):
             cohort, first = next(iter(SAMPLES.values())).cohort(), library.shipped()[0]
             st.session_state["workspace"] = Workspace(cohort, first.load(), first.name, home)
-            _set_libraries_aside()
     _cancel_jobs_on_leaving()
     return st.session_state["workspace"]
-
-
-@cache
-def _set_libraries_aside() -> None:
-    """Or each full garbage collection would walk them and stall a click. No user's data has been loaded yet."""
-    gc.freeze()
 
 
 @st.cache_resource(scope="session", on_release=Workspace.cancel_jobs, show_spinner=False)
