@@ -34,6 +34,10 @@ METHODS = {
 }
 
 
+def method_label(method: str) -> str:
+    return METHODS[method].label if method in METHODS else method
+
+
 def method_class(name: str) -> type["Model"]:
     if name not in METHODS:
         raise InputError(f'There is no method "{name}". Choose from {", ".join(METHODS)}.')

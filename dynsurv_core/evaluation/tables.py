@@ -3,8 +3,8 @@
 import pandas as pd
 
 from dynsurv_core.description import Description
+from dynsurv_core.estimators import method_label
 from dynsurv_core.evaluation.metrics import METRICS
-from dynsurv_core.evaluation.verdict import method_label
 
 SUMMARY = ("c_index", "auc", "ipa", "expected_to_observed")
 LESS_COX = " − Cox"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from dynsurv_core.description import Description
-from dynsurv_core.estimators import METHODS
+from dynsurv_core.estimators import method_label
 from dynsurv_core.evaluation.cell import FEWEST_EVENTS
 from dynsurv_core.evaluation.scores import REFERENCE
 from dynsurv_core.validation import Score, Standing
@@ -30,10 +30,6 @@ class Figure(NamedTuple):
     def text(self, form: str) -> str:
         value, low, high = (f"{number:{form}}".replace("-", "−") for number in self)
         return f"{value} (95% interval {low} to {high})"
-
-
-def method_label(method: str) -> str:
-    return METHODS[method].label if method in METHODS else method
 
 
 @dataclass(frozen=True)

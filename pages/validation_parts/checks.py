@@ -8,7 +8,7 @@ import streamlit as st
 
 from dynsurv_core.commas import numbers
 from dynsurv_core.days import has_dates
-from dynsurv_core.estimators import DEFAULT_METHOD, METHODS
+from dynsurv_core.estimators import DEFAULT_METHOD, METHODS, method_label
 from dynsurv_core.estimators.model import Model
 from dynsurv_core.evaluation.comparison import compare
 from dynsurv_core.evaluation.external import evaluate
@@ -17,7 +17,6 @@ from dynsurv_core.evaluation.plan import followed
 from dynsurv_core.evaluation.recalibration import recalibrate
 from dynsurv_core.evaluation.scores import REFERENCE
 from dynsurv_core.evaluation.training import describes, validated
-from dynsurv_core.evaluation.verdict import method_label
 from pages.shared import Workspace, check_fit, lacking, plain_errors
 from pages.validation_parts.results import show_details, show_verdict
 

@@ -7,12 +7,12 @@ import numpy as np
 import streamlit as st
 
 from dynsurv_core.description import Description
+from dynsurv_core.estimators import method_label
 from dynsurv_core.evaluation.evaluation import Evaluation
 from dynsurv_core.evaluation.groups import FIRST_VISIT
 from dynsurv_core.evaluation.metrics import METRICS
 from dynsurv_core.evaluation.scores import REFERENCE
 from dynsurv_core.evaluation.tables import by_cell, summary
-from dynsurv_core.evaluation.verdict import method_label
 from dynsurv_core.explanation.wording import capital
 from dynsurv_core.figures.validation import calibration_figure, decision_figure
 from dynsurv_core.validation import Validation
