@@ -78,17 +78,18 @@ def regress(
             prior.narrow(curvature, pull)
         for _ in range(PRIOR_UPDATES if 0 < step < NEWTON_STEPS - 1 else 0):
             prior.update(curvature, pull)
-        root = cho_factor(curvature + prior.precision)
-        estimate = surface.climb(estimate, cho_solve(root, pull), prior.precision)
+        target = cho_solve(cho_factor(curvature + prior.precision), pull)
+        estimate = surface.climb(estimate, target, prior.precision)
         progress(Step((step + 1) / NEWTON_STEPS, "Weighing the covariates"))
-    # A refit is one Newton step from the estimate. Its prior gets a new centre too, or every refit would share
-    # the estimate's shrinkage and the intervals would not allow for it.
-    pulls = surface.gradients(estimate, design.resamples - 1)
-    pulls[:, : len(prior.variance)] += rng.normal(0, prior.variance**-0.5, (len(pulls), len(prior.variance)))
-    fits = np.vstack([estimate, estimate + cho_solve(root, pulls.T).T])
     left_out = (design.fifth == np.arange(5)[:, None]).astype(np.float32)
     steps = cho_solve(cho_factor(0.8 * curvature + prior.precision), surface.gradients(estimate, left_out).T).T
     unseen = np.choose(design.fifth[:, None], [surface.log_hazards(estimate - step) for step in steps])
+    # A refit is one Newton step from the estimate. Its prior gets a new centre too, or every refit would share
+    # the estimate's shrinkage and the intervals would not allow for it. It is not narrowed: few events hide effects.
+    prior.variance /= prior.narrowing
+    pulls = surface.gradients(estimate, design.resamples - 1)
+    pulls[:, : len(prior.variance)] += rng.normal(0, prior.variance**-0.5, (len(pulls), len(prior.variance)))
+    fits = np.vstack([estimate, estimate + cho_solve(cho_factor(curvature + prior.precision), pulls.T).T])
     fits[:, :inputs] = np.where(design.only_raises, fits[:, :inputs].clip(0), fits[:, :inputs])
     later = now * fits[:, -intervals - 1, None]
     later[:, design.fades] += fits[:, inputs : -intervals - 1]
@@ -128,7 +129,8 @@ class _Prior:
             fit = pull @ cho_solve(root, pull) - np.log(self.variance).sum()
             evidence.append(fit / 2 - np.log(root[0].diagonal()).sum())
         scale = np.exp(softmax(evidence) @ np.log(SCALES))
-        self.variance = start * np.where(self.of_clock, 1, min(1, scale / AMPLE_SCALE) ** 2)
+        self.narrowing = np.where(self.of_clock, 1, min(1, scale / AMPLE_SCALE) ** 2)
+        self.variance = start * self.narrowing
 
     def update(self, curvature: np.ndarray, pull: np.ndarray) -> None:
         """Each factor counts one imagined coefficient of the starting size, which keeps it from 0 and from infinity."""

@@ -22,13 +22,24 @@ def seen_once(log_hazard, patients=3000, tick=None, seed=0):
     return Cohort.from_tidy(table.assign(event=np.where(wait <= 4, "death", "censored"))), hazard
 
 
-def test_it_comes_close_to_the_true_risks_and_its_intervals_hold_them():
-    model = DynamicHazard(steps=20).fit(simulate.simulate(4000, seed=3))
+@pytest.fixture(scope="module")
+def past_and_truth():
     cohort = simulate.simulate(600, seed=4, missing=0)
     past = cohort.at(pd.Series(cohort.entry_times + 2.5, cohort.ids))
-    truth, (low, high) = simulate.true_risks(past, [3], futures=60), model.interval(past, [3])
+    return past, simulate.true_risks(past, [3], futures=60)
+
+
+def test_it_comes_close_to_the_true_risks_and_its_intervals_hold_them(past_and_truth):
+    model, (past, truth) = DynamicHazard(steps=20).fit(simulate.simulate(4000, seed=3)), past_and_truth
+    low, high = model.interval(past, [3])
     assert np.mean((model.predict(past, [3]) - truth) ** 2) < 0.2 * truth.var(axis=0).mean()
     assert 0.8 < np.mean((low < truth) & (truth < high)) < 0.99
+
+
+def test_intervals_allow_for_effects_that_a_rare_causes_few_events_hide(past_and_truth):
+    past, truth = past_and_truth
+    low, high = DynamicHazard().fit(simulate.simulate(1000, seed=8)).interval(past, [3])
+    assert np.mean((low < truth) & (truth < high), axis=0).min() > 0.85
 
 
 def test_the_network_learns_an_interaction_that_the_regression_cannot():
