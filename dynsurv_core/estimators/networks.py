@@ -15,9 +15,6 @@ Activation = Literal["silu", "relu", "tanh", "selu"]
 Network = TypeVar("Network", bound=nn.Module)
 SELU_FLOOR = -1.7580993408473766
 
-# Matrices this small gain nothing from more threads, and folds that run side by side would lose much.
-torch.set_num_threads(1)
-
 
 class _NoDraws(torch.Generator):
     """Builds a network whose weights take no memory until they are loaded, however large a model file says it is."""
@@ -85,4 +82,6 @@ def weights_of(network: nn.Module) -> Weights:
 
 
 def tensor(array: np.ndarray) -> Tensor:
+    # Matrices this small lose by more threads. The setting must be made in each thread, and each click has a new one.
+    torch.set_num_threads(1)
     return torch.tensor(array, dtype=torch.float32)
