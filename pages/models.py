@@ -1,9 +1,11 @@
 """Train, load, save, download."""
 
+from collections.abc import Callable
+from functools import partial
+
 import streamlit as st
 
 from dynsurv_core import library, store
-from dynsurv_core.estimators.model import Model
 from dynsurv_core.explanation.wording import model_sentence, validation_sentence
 from dynsurv_core.samples import SAMPLES
 from pages.shared import download_button, escape, plain_errors, start_page, table_with_download
@@ -13,8 +15,8 @@ from pages.shared.training import training_panel
 workspace = start_page("Models")
 
 
-def model_button(model: Model, name: str, key: str) -> None:
-    download_button("Download", lambda: store.to_bytes(model), library.file_name(name), "application/octet-stream", key)
+def model_button(content: Callable[[], bytes], name: str, key: str) -> None:
+    download_button("Download", content, library.file_name(name), "application/octet-stream", key)
 
 
 def load(entry: library.Entry) -> None:
@@ -49,7 +51,7 @@ with in_use:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         name = "" if kept else st.text_input("Name", workspace.model_name, key=workspace.key("name"))
         save = not kept and st.button("Save", type="primary")
-        model_button(workspace.model, workspace.model_name, "download-in-use")
+        model_button(partial(store.to_bytes, workspace.model), workspace.model_name, "download-in-use")
         model_report_button(workspace)
     if save:
         with plain_errors():
@@ -64,8 +66,7 @@ entries = [*workspace.library.saved(), *library.shipped()]
 with st.container(horizontal=True, vertical_alignment="bottom"):
     entry = st.selectbox("Model", entries, format_func=lambda each: each.name + " (shipped)" * bool(each.sample))
     loading = st.button("Load")
-    with plain_errors():
-        model_button(entry.load(), entry.name, "download-listed")
+    model_button(entry.path.read_bytes, entry.name, "download-listed")
     if st.button("Delete", disabled=bool(entry.sample)):
         confirm_deletion(entry)
 if loading:

@@ -42,7 +42,7 @@ def app(port: int | None, no_browser: bool, host: str, name: str | None) -> None
 
 def _set_libraries_aside() -> None:
     """Or each full garbage collection would walk them and stall a click. Any later, it would keep a user's data."""
-    for library in ("torch", "pandas", "plotly.graph_objects", "streamlit"):
+    for library in ("dynsurv_core.estimators.dynamic_hazard", "plotly.graph_objects", "streamlit"):
         import_module(library)
     gc.freeze()
 
