@@ -23,7 +23,7 @@ from joblib.parallel import LokyBackend
 from dynsurv_core.errors import InputError
 
 MOST_PROCESSES = 3
-"""Unless the user names a number. Each holds its own copy of the patients, and three keep a registry within 4 GB."""
+"""Unless the user names a number. Each holds its own copy of the patients: about 0.7 GB of a registry."""
 WORTH_STARTING, WORTH_SENDING = 8.0, 1.0
 """The seconds of work that repay starting the processes, and sending it to processes that are running."""
 IDLE_SECONDS = 60
