@@ -57,11 +57,12 @@ def test_attention_that_affects_no_risk_is_muted_and_says_so(monkeypatch, counts
 @pytest.mark.parametrize("fixed_horizon", [False, True])
 def test_the_shading_reaches_the_ends_of_the_interval(monkeypatch, fixed_horizon):
     assert "90% interval" not in named(figure(COHORT, "3", fixed_horizon))
-    monkeypatch.setattr(
-        type(MODEL),
-        "interval",
-        lambda model, cohort, horizons, **_: np.multiply.outer([0.5, 2], model.predict_every_visit(cohort, horizons)),
-    )
+
+    def with_interval(model, cohort, horizons, every_visit):
+        risks = model.predict_every_visit(cohort, horizons)
+        return risks, np.multiply.outer([0.5, 2], risks)
+
+    monkeypatch.setattr(type(MODEL), "predict_with_interval", with_interval)
     shading = figure(COHORT, "3", fixed_horizon).select_traces({"name": "90% interval"})
     death = next(shading)
     ends = set(death.y[death.x == np.nanmax(death.x)])
