@@ -90,7 +90,7 @@ def check_fit(workspace: Workspace) -> None:
         with st.expander(f":orange[This cohort differs from the model's: {counted(len(cautions), 'caution')}]", True):
             st.text("\n".join(cautions))
     if caveat := workspace.model.caveat:
-        st.caption(f":orange[{escape(caveat)}]")
+        st.markdown(f":orange[{escape(caveat)}]")
 
 
 def _findings(model: Model, cohort: Cohort) -> list[Finding]:
