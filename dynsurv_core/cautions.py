@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from dynsurv_core.cohort import Cohort
+from dynsurv_core.cohort import Cohort, latest_flagged
 from dynsurv_core.description import Covariate
 from dynsurv_core.estimators.model import Horizons, Model
 from dynsurv_core.variants import copies, names_of, reference_patients, values_of
@@ -148,7 +148,7 @@ def _unmeasured(
     known, important = cohort.visits[covariate.name].notna().to_numpy(), "though important to this model"
     if known[rows].all() or covariate.name not in key_covariates(model):
         return
-    latest = _latest(known)[rows]
+    latest = latest_flagged(known)[rows]
     yield Caution(UNMEASURED, f"Never measured, {important}", latest < first, covariate.label)
     if model.card.training.covariates[covariate.name].changing:
         stale = (latest >= first) & (cohort.times[rows] - cohort.times[latest] > _old(model))
@@ -162,7 +162,7 @@ def _unfamiliar(
     trained, label, known = model.card.training.covariates[covariate.name], covariate.label, column.notna().to_numpy()
     if trained.levels:
         sentence = f"{label} has a category that the model does not know, which counts as not measured."
-        yield Caution(UNSEEN, sentence, _latest(known & ~column.isin(trained.levels).to_numpy())[rows] >= first)
+        yield Caution(UNSEEN, sentence, latest_flagged(known & ~column.isin(trained.levels).to_numpy())[rows] >= first)
     elif trained.percentiles and known.any():
         ends = [(each.low, each.high) for each in model.columns if each.covariate == covariate.name]
         low, high = ends[0] if ends else (trained.percentiles[0], trained.percentiles[100])
@@ -172,10 +172,5 @@ def _unfamiliar(
                 rest = f"{side} the model's range, so counts as its end, {end:.5g} {covariate.unit}".strip() + "."
                 yield Caution(OUT_OF_RANGE, f"{label} is {rest}", flags[rows])
                 yield Caution(
-                    OUT_OF_RANGE, f"{label} was earlier {rest}", (_latest(flags)[rows] >= first) & ~flags[rows]
+                    OUT_OF_RANGE, f"{label} was earlier {rest}", (latest_flagged(flags)[rows] >= first) & ~flags[rows]
                 )
-
-
-def _latest(flags: np.ndarray) -> np.ndarray:
-    """For each row, the last flagged row up to it, or -1."""
-    return np.maximum.accumulate(np.where(flags, np.arange(len(flags)), -1))

@@ -152,6 +152,11 @@ class Cohort:
         )
 
 
+def latest_flagged(flags: np.ndarray) -> np.ndarray:
+    """For each row, the last flagged row up to it, or -1. Each column of a table is taken alone."""
+    return np.maximum.accumulate(np.where(flags.T, np.arange(len(flags)), -1).T)
+
+
 def spans(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     """The ranges start:start + length, one after another."""
     return np.arange(lengths.sum()) + np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from dynsurv_core.cohort import Cohort, spans
+from dynsurv_core.cohort import Cohort, latest_flagged, spans
 from dynsurv_core.intake.blanks import telling_blanks
 from dynsurv_core.profile import Profile
 from dynsurv_core.record import Record
@@ -96,9 +96,7 @@ class Histories:
 
     def measured_yet(self, columns: np.ndarray) -> np.ndarray:
         """(visits, these columns): whether the visit or an earlier one of the patient's has a value."""
-        rows = np.arange(len(self.times))[:, None]
-        latest = np.maximum.accumulate(np.where(self.blank[:, columns], -1, rows))
-        return latest >= self.bounds[self.patient, None]
+        return latest_flagged(~self.blank[:, columns]) >= self.bounds[self.patient, None]
 
     def take(self, patients: np.ndarray) -> Self:
         return self._runs(self.bounds[patients], self.counts[patients])
